@@ -1,0 +1,75 @@
+"""Runs the formatters and linters. Any finding fails. `./dev lint [FILE...]` sets it up."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TOOLS = Path(sys.executable).parent
+
+
+def project_files(*patterns: str) -> list[str]:
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns]
+    names = subprocess.check_output(listing, cwd=ROOT, text=True).split("\0")
+    wanted = sys.argv[1:] or names
+    return [name for name in names if name in wanted and (ROOT / name).is_file()]
+
+
+def preprocessor_flags() -> dict[str, list[str]]:
+    """Each built file's include folders and macros. Its other flags may be nvcc's own."""
+    flags: dict[str, list[str]] = {}
+    for entry in json.loads((ROOT / "build" / "compile_commands.json").read_text()):
+        kept = flags[entry["file"]] = []
+        for word in shlex.split(entry["command"]):
+            if word.startswith("-I") and ".tools" in word:
+                kept.append("-isystem" + word.removeprefix("-I"))
+            elif word.startswith(("-I", "-D")):
+                kept.append(word)
+    return flags
+
+
+def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
+    toolkit = Path(os.environ["CUDACXX"]).resolve().parents[1]
+    flags = known_flags.get(str(ROOT / name), [f"-I{ROOT}/include", f"-I{ROOT}/src"])
+    folders = [toolkit / "include", toolkit / "include" / "cccl", Path("/usr/include/stb")]
+    flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
+    if name.endswith(".cu"):
+        flags += ["-xcuda", f"--cuda-path={toolkit}", "--cuda-host-only", "-nocudalib"]
+        flags += ["-Wno-unknown-cuda-version", f"-idirafter{ROOT}/build/lint"]
+    return ["clang-tidy-22", "--quiet", name, "--", *flags]
+
+
+def passes(command: list[str]) -> bool:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(f"{shlex.join(command[:3])}:\n{done.stdout}{done.stderr}", flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    # Clang includes this cuRAND header in all CUDA code, and a toolkit need not have cuRAND.
+    stand_in = ROOT / "build" / "lint" / "curand_mtgp32_kernel.h"
+    stand_in.parent.mkdir(exist_ok=True)
+    stand_in.touch()
+
+    known_flags = preprocessor_flags()
+    commands = [tidy_command(name, known_flags) for name in project_files("*.cu", "*.cpp")]
+    if cpp_files := project_files("*.cu", "*.cuh", "*.cpp", "*.hpp"):
+        commands.insert(0, ["clang-format-22", "--dry-run", "--Werror", *cpp_files])
+    if python_files := project_files("*.py"):
+        commands.insert(0, [str(TOOLS / "ruff"), "check", *python_files])
+        commands.insert(0, [str(TOOLS / "ruff"), "format", "--diff", *python_files])
+    if python_source := project_files("*.py", ":!tests"):
+        commands.insert(0, [str(TOOLS / "mypy"), "--strict", *python_source])
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failures = list(pool.map(passes, commands)).count(False)
+    print(f"lint: {failures} of {len(commands)} checks failed")
+    return int(failures > 0 or not commands)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(lanewise VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "GPU array primitives at memory speed, and a lab for CUDA kernels")
+
+include(CheckLanguage)
+include(CMakeDependentOption)
+include(GNUInstallDirs)
+
+check_language(CUDA)
+set(found_cuda OFF)
+if(CMAKE_CUDA_COMPILER)
+  set(found_cuda ON)
+endif()
+option(LANEWISE_CUDA "Build the GPU back end" ${found_cuda})
+cmake_dependent_option(LANEWISE_LAB "Build the lanewise command" ${PROJECT_IS_TOP_LEVEL}
+                       LANEWISE_CUDA OFF)
+option(LANEWISE_TESTS "Build the tests" OFF)
+option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
+set(LANEWISE_PEER_CCCL "" CACHE PATH "Headers of the CUB and Thrust to race; enables the benchmark")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(src)
+if(LANEWISE_LAB)
+  add_subdirectory(lab)
+  add_subdirectory(studies)
+  add_subdirectory(cli)
+  if(LANEWISE_PEER_CCCL)
+    add_subdirectory(bench EXCLUDE_FROM_ALL)
+  endif()
+endif()
+if(LANEWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/package.cmake)

@@ -1,0 +1,111 @@
+#include "bench/peers.hpp"
+#include "lab/engine/cuda_check.hpp"
+
+#include <thrust/execution_policy.h>
+#include <thrust/gather.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/reverse.h>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_transform.cuh>
+#include <cuda/execution>
+
+namespace lanewise::bench::peers {
+namespace {
+
+using lab::check;
+
+constexpr std::size_t scratch_bytes = std::size_t{16} << 20;
+
+// Lives as long as the process. Its last float takes the value that ArgMin insists on writing.
+void* scratch() {
+  static void* const memory = [] {
+    void* block = nullptr;
+    check(cudaMalloc(&block, scratch_bytes + sizeof(float)));
+    return block;
+  }();
+  return memory;
+}
+
+// CUB's one-call interface allocates from the default pool, which must not hand its memory back.
+void keep_default_pool() {
+  [[maybe_unused]] static const bool done = [] {
+    int device = 0;
+    cudaMemPool_t pool = nullptr;
+    std::uint64_t everything = UINT64_MAX;
+    check(cudaGetDevice(&device));
+    check(cudaDeviceGetDefaultMemPool(&pool, device));
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &everything));
+    return true;
+  }();
+}
+
+template <class In, class Out>
+void plain_sum(const In* in, int count, Out* out, cudaStream_t stream) {
+  std::size_t bytes = scratch_bytes;
+  check(cub::DeviceReduce::Sum(scratch(), bytes, in, out, count, stream));
+}
+
+struct by_parity {
+  __device__ int operator()(int value, int index) const {
+    return index % 2 == 0 ? value * 2 : value + 1;
+  }
+};
+
+struct look_up {
+  const int* table;
+
+  __device__ int operator()(int index) const { return __ldg(table + index); }
+};
+
+}  // namespace
+
+std::string version() {
+  return std::to_string(CCCL_MAJOR_VERSION) + "." + std::to_string(CCCL_MINOR_VERSION) + "." +
+         std::to_string(CCCL_PATCH_VERSION);
+}
+
+void sum(const float* in, int count, float* out, cudaStream_t stream) {
+  plain_sum(in, count, out, stream);
+}
+
+void sum(const std::uint8_t* in, int count, std::uint64_t* out, cudaStream_t stream) {
+  plain_sum(in, count, out, stream);
+}
+
+void sum_in_any_order(const float* in, int count, float* out, cudaStream_t stream) {
+  namespace execution = cuda::execution;
+  keep_default_pool();
+  const cuda::std::execution::env settings{
+      cuda::stream_ref{stream}, execution::require(execution::determinism::not_guaranteed)};
+  check(cub::DeviceReduce::Sum(in, out, count, settings));
+}
+
+void argmin(const float* in, int count, std::int64_t* out, cudaStream_t stream) {
+  std::size_t bytes = scratch_bytes;
+  float* value = static_cast<float*>(scratch()) + scratch_bytes / sizeof(float);
+  check(cub::DeviceReduce::ArgMin(scratch(), bytes, in, value, out, count, stream));
+}
+
+void parity_map(int* items, int count, cudaStream_t stream) {
+  const auto inputs = cuda::std::make_tuple(items, thrust::counting_iterator<int>(0));
+  check(cub::DeviceTransform::Transform(inputs, items, count, by_parity{}, stream));
+}
+
+void gather_by_transform(const int* table, const int* indices, int count, int* out,
+                         cudaStream_t stream) {
+  check(cub::DeviceTransform::Transform(indices, out, count, look_up{table}, stream));
+}
+
+void reverse(int* items, int count, cudaStream_t stream) {
+  thrust::reverse(thrust::cuda::par_nosync.on(stream), items, items + count);
+}
+
+void reverse(std::uint8_t* items, int count, cudaStream_t stream) {
+  thrust::reverse(thrust::cuda::par_nosync.on(stream), items, items + count);
+}
+
+void gather(const int* table, const int* indices, int count, int* out, cudaStream_t stream) {
+  thrust::gather(thrust::cuda::par_nosync.on(stream), indices, indices + count, table, out);
+}
+
+}  // namespace lanewise::bench::peers

@@ -1,0 +1,39 @@
+#include "cli/study_command.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+#include <exception>
+
+namespace lanewise::cli {
+namespace {
+
+exit_code run(int argument_count, char** arguments) {
+  CLI::App app("Verifies CUDA kernels and times them fairly.", "lanewise");
+  app.set_version_flag("--version", "lanewise " LANEWISE_VERSION);
+  app.footer("Exit codes: 0 all is well, 1 a kernel is at fault, 2 the lab could not judge.");
+  study_command study(app);
+  try {
+    app.parse(argument_count, arguments);
+  } catch (const CLI::ParseError& outcome) {
+    return app.exit(outcome) == 0 ? exit_code::all_well : exit_code::could_not_judge;
+  }
+  if (study.chosen()) return study.run();
+  std::fputs(app.help().c_str(), stderr);
+  return exit_code::could_not_judge;
+}
+
+}  // namespace
+}  // namespace lanewise::cli
+
+int main(int argc, char** argv) {
+  using lanewise::cli::exit_code;
+  try {
+    return static_cast<int>(lanewise::cli::run(argc, argv));
+  } catch (const std::bad_alloc&) {
+    std::fputs("lanewise: the host is out of memory\n", stderr);
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "lanewise: %s\n", failure.what());
+  }
+  return static_cast<int>(exit_code::could_not_judge);
+}

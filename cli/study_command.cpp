@@ -1,0 +1,117 @@
+#include "cli/study_command.hpp"
+
+#include "lab/report/conclusion.hpp"
+#include "lab/report/console.hpp"
+#include "lab/report/json.hpp"
+#include "lab/report/text.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace lanewise::cli {
+namespace {
+
+std::int64_t parse_size(const std::string& text) {
+  std::int64_t items = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, items).ptr != end || items < 1 ||
+      items > studies::most_items) {
+    throw CLI::ValidationError(
+        "--size",
+        fmt::format("expected a whole number from 1 to {}, got '{}'", studies::most_items, text));
+  }
+  return items;
+}
+
+// The kernel overcommits, so without this a size that is too large would end in a kill, and late.
+void require_room_for(std::int64_t items) {
+  const std::int64_t needed = items * studies::host_bytes_per_item;
+  const std::int64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (needed <= installed) return;
+  throw lab::cannot_judge(fmt::format("--size {} needs about {} MiB of host memory; there are {}",
+                                      items, needed >> 20, installed >> 20));
+}
+
+struct tally {
+  int verified = 0;
+  int rejected = 0;
+  int left_out = 0;
+
+  void add(const lab::trial_result& table) {
+    for (const lab::row& row : table.rows)
+      ++(row.verified() ? verified : row.rejection ? rejected : left_out);
+  }
+};
+
+}  // namespace
+
+study_command::study_command(CLI::App& parent)
+    : command_(
+          parent.add_subcommand("study", "Verify, time and explain variants of small kernels")) {
+  command_->add_option("NAME", name_,
+                       "aliasing, divergence, reverse, shared-memory or reduce (default: all)");
+  command_
+      ->add_option_function<std::string>(
+          "--size", [this](const std::string& text) { options_.items = parse_size(text); },
+          "Time this many items, in place of each study's own sizes")
+      ->type_name("ITEMS");
+  command_->add_flag("--warm", options_.timing.warm_cache,
+                     "Time with the data already in the caches");
+  command_->add_flag("--managed", options_.managed_memory,
+                     "Put the aliasing study's GPU buffers in managed memory");
+  command_->add_option("--json", json_path_, "Also write the results to this file")
+      ->type_name("FILE")
+      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+}
+
+std::vector<studies::study> study_command::chosen_studies() const {
+  std::vector<studies::study> all = studies::all();
+  if (command_->count("NAME") == 0) return all;
+  const auto named = std::ranges::find(all, name_, &studies::study::name);
+  if (named == all.end()) {
+    std::vector<std::string> names;
+    std::ranges::transform(all, std::back_inserter(names), &studies::study::name);
+    throw lab::cannot_judge(
+        fmt::format("there is no study '{}'; expected one of {}", name_, fmt::join(names, ", ")));
+  }
+  if (options_.managed_memory && !named->takes_managed_memory) {
+    throw lab::cannot_judge(fmt::format("--managed applies to aliasing, not to {}", name_));
+  }
+  return {*named};
+}
+
+exit_code study_command::run() const {
+  const std::vector<studies::study> chosen = chosen_studies();
+  if (options_.items) require_room_for(*options_.items);
+  const lab::json_file destination(json_path_);
+  lab::console console;
+  lab::engine judge([&](const std::string& activity) { console.progress(activity); });
+  const bool has_gpu = judge.gpu() != nullptr;
+  console.print(lab::setting_text(judge, options_.timing));
+
+  lab::json report = lab::report_json(judge, options_.timing);
+  tally rows;
+  for (const studies::study& study : chosen) {
+    const bool managed = has_gpu && options_.managed_memory && study.takes_managed_memory;
+    console.print(fmt::format("\n== {}: {}{}\n", study.name, study.question,
+                              managed ? " (managed memory)" : ""));
+    lab::json tables = lab::json::array();
+    studies::run(judge, study, options_, [&](const lab::trial_result& table, int awkward_setups) {
+      console.print("\n" + lab::table_text(table) + lab::wrapped(lab::conclusion_of(table), "  "));
+      tables.push_back(lab::table_json(table));
+      tables.back()["awkward_setups"] = awkward_setups;
+      rows.add(table);
+    });
+    report["studies"].push_back({{"name", study.name}, {"managed", managed}, {"tables", tables}});
+  }
+  console.print(
+      fmt::format("\n{} rows verified at awkward sizes{} and timed, {} rejected, {} left out.\n",
+                  rows.verified, has_gpu ? " and block shapes" : "", rows.rejected, rows.left_out));
+  destination.write(report);
+  return rows.rejected > 0 ? exit_code::kernel_at_fault : exit_code::all_well;
+}
+
+}  // namespace lanewise::cli

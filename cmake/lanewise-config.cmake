@@ -1,0 +1,2 @@
+include(${CMAKE_CURRENT_LIST_DIR}/cuda20.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/lanewise-targets.cmake)

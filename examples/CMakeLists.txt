@@ -1,0 +1,16 @@
+# A project of its own: it finds an installed Lanewise as yours would.
+cmake_minimum_required(VERSION 3.25)
+project(lanewise_examples LANGUAGES CXX CUDA)
+
+find_package(lanewise REQUIRED)
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+
+add_executable(rows rows.cpp)
+add_executable(own_kernel own_kernel.cu)
+add_executable(photo photo.cu stb.cpp)
+target_include_directories(photo SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+
+foreach(example rows own_kernel photo)
+  target_link_libraries(${example} PRIVATE lanewise::lanewise)
+endforeach()

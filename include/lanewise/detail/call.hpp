@@ -1,0 +1,73 @@
+// The parts of a call that the compiled library does for the header templates as well as for
+// itself.
+#pragma once
+
+#include <lanewise/backend.hpp>
+#include <lanewise/view.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+namespace lanewise::detail {
+
+// An argument of an operation, under the name that errors give it. Lives no longer than the call.
+struct operand {
+  template <class Void>
+  operand(const char* argument, const erased_view<Void>& array)
+      : name(argument), data(array.data), type(array.type), shape(&array.shape) {}
+
+  const char* name;
+  const void* data;
+  item_type type;
+  const lanewise::shape* shape;
+};
+
+// Throw unless the arguments follow the operation's rules for shapes, pointers and overlap.
+LANEWISE_API void check_transform(const char* operation, std::initializer_list<operand> inputs,
+                                  const operand& out);
+LANEWISE_API void check_reduce(const operand& in, const operand& out);
+
+// Where the blocks of one launch meet. It is all zero at the launch, and the kernel must leave it
+// so.
+struct tally {
+  unsigned* ticket_counter = nullptr;
+  void* mailboxes = nullptr;
+};
+
+// One operation's dealings with the CUDA runtime. While it lives, this thread's calls cannot
+// invalidate a capture on another stream.
+class LANEWISE_API gpu_call {
+ public:
+  // Throws if there is no GPU, or if it cannot reach one of the arrays.
+  gpu_call(const char* operation, gpu on, std::initializer_list<operand> arrays);
+  ~gpu_call();
+  gpu_call(const gpu_call&) = delete;
+  gpu_call& operator=(const gpu_call&) = delete;
+
+  // Never null, so it means the same in code compiled for per-thread default streams.
+  [[nodiscard]] CUstream_st* stream() const { return stream_; }
+  [[nodiscard]] std::int64_t multiprocessors() const;
+  [[nodiscard]] bool capturing() const;
+
+  // Memory for the work that this call queues; given back in stream order.
+  [[nodiscard]] void* scratch(std::size_t bytes);
+  // For exactly one launch: calls on the same stream share it.
+  [[nodiscard]] tally tally_for(std::size_t mailbox_bytes);
+
+  // Throws unless `status`, a cudaError_t, is success.
+  void check(int status, const char* doing) const;
+
+ private:
+  struct device;
+  void require_reachable(const operand& array) const;
+
+  const char* operation_;
+  CUstream_st* stream_;
+  device* device_ = nullptr;
+  int callers_capture_mode_ = 0;
+  std::vector<void*> scratch_;
+};
+
+}  // namespace lanewise::detail

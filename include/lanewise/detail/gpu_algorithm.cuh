@@ -1,0 +1,63 @@
+// The GPU side of algorithm.cuh. Its arguments have been checked.
+#pragma once
+
+#include <lanewise/detail/map.cuh>
+#include <lanewise/detail/reduce_whole.cuh>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lanewise::detail {
+
+template <bool Indexed, class Function, class Out>
+struct item_by_item {
+  Function function;
+
+  template <int Items, class... In>
+  __device__ packet<Out, Items> operator()(std::int64_t first, const packet<In, Items>&... in) {
+    packet<Out, Items> results;
+    LANEWISE_UNROLL
+    for (int i = 0; i < Items; ++i) {
+      if constexpr (Indexed) {
+        results.set(i, static_cast<Out>(function(first + i, in[i]...)));
+      } else {
+        results.set(i, static_cast<Out>(function(in[i]...)));
+      }
+    }
+    return results;
+  }
+};
+
+template <bool Indexed, class Function, class Out, class... In>
+void run_transform(gpu on, const char* operation, Function function, const view<Out>& out,
+                   const view<In>&... in) {
+  const gpu_call call(operation, on, {{"in", input(in)}..., {"out", output(out)}});
+  map(call, item_by_item<Indexed, Function, Out>{function}, out.size(), out.data(),
+      static_cast<const In*>(in.data())...);
+}
+
+template <class In, class Out, class Op>
+struct callers_reducer {
+  using item = In;
+  using partial = Out;
+
+  Out* out;
+  Out neutral;
+  mutable Op op;
+
+  [[nodiscard]] __device__ Out identity() const { return neutral; }
+  [[nodiscard]] __device__ Out lift(const In& value, std::int64_t /*position*/) const {
+    return static_cast<Out>(value);
+  }
+  __device__ Out operator()(const Out& a, const Out& b) const { return static_cast<Out>(op(a, b)); }
+  __device__ void store(std::int64_t slot, const Out& total) const { out[slot] = total; }
+};
+
+template <class In, class Out, class Op>
+void run_reduce(gpu on, const view<In>& in, const view<Out>& out, const Out& identity, Op op) {
+  gpu_call call("reduce", on, {{"in", input(in)}, {"out", output(out)}});
+  const callers_reducer<std::remove_const_t<In>, Out, Op> reducer{out.data(), identity, op};
+  reduce_whole(call, reducer, in.data(), in.size());
+}
+
+}  // namespace lanewise::detail

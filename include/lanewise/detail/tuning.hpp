@@ -1,0 +1,27 @@
+// Launch shapes of the kernels that the caller's compiler instantiates. Figures are cold-cache
+// medians on an H100.
+#pragma once
+
+namespace lanewise::detail {
+
+enum class cache_hint { normal, streaming };
+
+// Mapping 2^28 ints in place: 701 us. Blocks of 128 or 256 threads, 32 bytes a thread, and
+// streaming hints were each up to 1% slower; 64 bytes a thread was 3% slower.
+struct map_tuning {
+  static constexpr int threads = 512;
+  static constexpr int input_bytes_per_thread = 16;
+  static constexpr int most_packets_per_thread = 4;
+  static constexpr cache_hint hint = cache_hint::normal;
+};
+
+// Summing 2^28 floats: 337 us. Four packets in flight, or no hint, cost up to 2 us; several waves
+// of blocks gained nothing. Two blocks fit a multiprocessor of every supported GPU.
+struct reduce_tuning {
+  static constexpr int threads = 512;
+  static constexpr int packets_in_flight = 8;
+  static constexpr int blocks_per_multiprocessor = 2;
+  static constexpr cache_hint hint = cache_hint::streaming;
+};
+
+}  // namespace lanewise::detail

@@ -1,0 +1,10 @@
+// Everything that plain C++ can call: no nvcc and no CUDA header needed.
+#pragma once
+
+#include <lanewise/backend.hpp>
+#include <lanewise/error.hpp>
+#include <lanewise/gather.hpp>
+#include <lanewise/half.hpp>
+#include <lanewise/reductions.hpp>
+#include <lanewise/reverse.hpp>
+#include <lanewise/view.hpp>

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <lanewise/detail/item_type.hpp>
+#include <lanewise/shape.hpp>
+
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+
+namespace lanewise {
+namespace detail {
+
+// A view, a span, a vector, or anything else with contiguous items.
+template <class Array>
+concept contiguous = requires(Array& array) {
+  requires std::is_pointer_v<decltype(std::data(array))>;
+  std::size(array);
+};
+
+template <contiguous Array>
+using element_t = std::remove_pointer_t<decltype(std::data(std::declval<Array&>()))>;
+
+template <contiguous Array>
+shape shape_of(const Array& array) {
+  if constexpr (requires { shape(array.shape()); }) {
+    return array.shape();
+  } else {
+    return std::size(array);
+  }
+}
+
+template <class From, class To>
+concept viewable_as =
+    (std::is_const_v<To> || !std::is_const_v<From>) &&
+    (std::is_same_v<std::remove_const_t<From>, std::remove_const_t<To>> ||
+     std::is_same_v<storage_t<std::remove_const_t<From>>, std::remove_const_t<To>>);
+
+}  // namespace detail
+
+// A pointer and a row-major shape. It owns nothing, and may point to host or device memory.
+template <class T>
+class view {
+  static_assert(std::is_trivially_copyable_v<T>, "lanewise moves items as bytes");
+
+ public:
+  view(T* data, const lanewise::shape& shape) : data_(data), shape_(shape) {}
+
+  // From a container, as one axis; or from a view, to add const or to rename a CUDA half type.
+  template <detail::contiguous Array>
+    requires detail::viewable_as<detail::element_t<Array>, T>
+  view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): it copies a view alike
+      : view(reinterpret_cast<T*>(std::data(array)), detail::shape_of(array)) {}
+
+  [[nodiscard]] T* data() const noexcept { return data_; }
+  [[nodiscard]] const lanewise::shape& shape() const noexcept { return shape_; }
+  [[nodiscard]] std::int64_t size() const noexcept { return shape_.size(); }
+
+ private:
+  T* data_;
+  lanewise::shape shape_;
+};
+
+template <detail::contiguous Array>
+view(Array&&) -> view<detail::element_t<Array>>;
+
+namespace detail {
+
+// A view with its item type as a value. The operations take these, and so compile once.
+template <class Void>
+struct erased_view {
+  erased_view(Void* first, item_type items, const lanewise::shape& extents)
+      : data(first), type(items), shape(extents) {}
+
+  template <contiguous Array>
+  erased_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): not `contiguous`
+      : erased_view(std::data(array), item_type_of<element_t<Array>>, shape_of(array)) {
+    static_assert(std::is_trivially_copyable_v<element_t<Array>>, "lanewise moves items as bytes");
+    static_assert(std::is_const_v<Void> || !std::is_const_v<element_t<Array>>,
+                  "an output cannot have const items");
+  }
+
+  Void* data;
+  item_type type;
+  lanewise::shape shape;
+};
+
+using input = erased_view<const void>;
+using output = erased_view<void>;
+
+}  // namespace detail
+}  // namespace lanewise

@@ -1,0 +1,40 @@
+// Verifies a trial's variants, and times those that are right. docs/method.md gives the reasons.
+#pragma once
+
+#include "lab/engine/result.hpp"
+#include "lab/engine/sampling.hpp"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace lanewise::lab {
+
+class engine {
+ public:
+  using known_faults = std::map<std::string, fault>;  // by variant name
+  using listener = std::function<void(const std::string& activity)>;
+
+  // Uses the GPU if there is one.
+  explicit engine(listener on_progress = [](const std::string&) {});
+
+  [[nodiscard]] const machine& cpu() const { return *cpu_; }
+  [[nodiscard]] const machine* gpu() const { return gpu_.get(); }
+  [[nodiscard]] const std::string& why_no_gpu() const { return why_no_gpu_; }
+
+  trial_result verify(const trial& subject);
+  // Variants with a known fault are rejected for it, though they may be right this time.
+  trial_result measure(const trial& subject, const timing_options& options,
+                       const known_faults& faults = {});
+
+ private:
+  class bench;
+
+  listener on_progress_;
+  std::unique_ptr<machine> cpu_;
+  std::unique_ptr<machine> gpu_;
+  std::string why_no_gpu_;
+};
+
+}  // namespace lanewise::lab

@@ -1,0 +1,78 @@
+#include "lab/engine/sampling.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace lanewise::lab {
+namespace {
+
+// One miss may be the host's hiccup. Several in a row mean that the work waits for its own stream.
+constexpr int tries_with_events = 3;
+
+std::optional<double> time_once(const contender& one, bool warm_cache) {
+  one.restore();
+  warm_cache ? one.pull_into_cache() : one.host->evict_caches();
+  std::optional<double> time;
+  survives(*one.record, [&] { time = one.host->time(one.task, one.record->timed_by); });
+  return time;
+}
+
+// A row keeps to one clock, so changing it voids the row's earlier times. Returns whether it did.
+bool add_sample(const contender& one, bool warm_cache) {
+  row& record = *one.record;
+  const clock before = record.timed_by;
+  for (int attempt = 1; record.verified() && one.host->usable(); ++attempt) {
+    if (attempt > tries_with_events) record.timed_by = clock::wall;
+    if (const std::optional<double> time = time_once(one, warm_cache)) {
+      record.times_us.push_back(*time);
+      return record.timed_by != before;
+    }
+  }
+  record.times_us.clear();
+  return false;
+}
+
+bool verdicts_are_clear(std::span<const contender> contenders) {
+  const row* baseline = nullptr;
+  for (const contender& one : contenders) {
+    if (!one.needs_verdict || !one.record->timed()) continue;
+    if (baseline == nullptr) baseline = one.record;
+    if (one.record->over(*baseline).judged() == verdict::inconclusive) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool survives(row& record, const work& action) {
+  try {
+    action();
+    return true;
+  } catch (const std::exception& failure) {
+    record.rejection = {fault::kind::failed_to_run, std::string("failed: ") + failure.what()};
+    return false;
+  }
+}
+
+void sample(std::span<const contender> contenders, const timing_options& options,
+            const std::function<void(int round)>& on_round) {
+  std::vector<contender> order(contenders.begin(), contenders.end());
+  std::mt19937 random(std::random_device{}());
+  const auto start = std::chrono::steady_clock::now();
+  // Round 0 warms up, and its times are dropped.
+  for (int round = 0; round <= options.most_rounds; ++round) {
+    on_round(round);
+    std::ranges::shuffle(order, random);
+    bool clock_changed = false;
+    for (const contender& one : order) clock_changed |= add_sample(one, options.warm_cache);
+    if (round == 0 || clock_changed) {
+      for (const contender& one : order) one.record->times_us.clear();
+      round = 0;
+    }
+    if (round < options.least_rounds) continue;
+    const bool out_of_time = std::chrono::steady_clock::now() - start >= options.time_limit;
+    if (out_of_time || verdicts_are_clear(contenders)) return;
+  }
+}
+
+}  // namespace lanewise::lab

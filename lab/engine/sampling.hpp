@@ -1,0 +1,36 @@
+// Times rows against each other: in rounds, each in a fresh random order.
+#pragma once
+
+#include "lab/engine/result.hpp"
+
+#include <chrono>
+#include <functional>
+#include <span>
+
+namespace lanewise::lab {
+
+struct timing_options {
+  bool warm_cache = false;
+  // Between these, sampling stops once every verdict is clear or the time is up.
+  int least_rounds = 15;
+  int most_rounds = 400;
+  std::chrono::duration<double> time_limit = std::chrono::seconds(2);
+};
+
+struct contender {
+  row* record;
+  machine* host;
+  work task;
+  work restore;
+  work pull_into_cache;
+  bool needs_verdict;  // against the first contender that does
+};
+
+// Fills in the records' times. A contender that fails on the way is rejected and keeps none.
+void sample(std::span<const contender> contenders, const timing_options& options,
+            const std::function<void(int round)>& on_round);
+
+// Runs `action`. If it throws, rejects the row and returns false.
+bool survives(row& record, const work& action);
+
+}  // namespace lanewise::lab

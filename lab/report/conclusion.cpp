@@ -1,0 +1,90 @@
+#include "lab/report/conclusion.hpp"
+
+#include "lab/report/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace lanewise::lab {
+namespace {
+
+using rows = std::vector<const row*>;
+
+// Beyond this many, a sentence counts variants and leaves their names to the table.
+constexpr std::size_t most_names = 3;
+
+struct phrase {
+  verdict judged;
+  const char* of_one;
+  const char* of_many;
+};
+
+constexpr std::array phrases{
+    phrase{verdict::faster, "is faster", "are faster"},
+    phrase{verdict::same, "makes no difference", "make no difference"},
+    phrase{verdict::slower, "is slower", "are slower"},
+    phrase{verdict::inconclusive, "is too close to call", "are too close to call"}};
+
+std::string subject_of(const rows& group) {
+  if (group.size() > most_names) return fmt::format("{} variants", group.size());
+  std::string names;
+  for (const row* one : group) {
+    if (one != group.front()) names += one == group.back() ? " and " : ", ";
+    names += fmt::format("\"{}\"", one->name);
+  }
+  return names;
+}
+
+std::string range_of(const rows& group, const row& baseline) {
+  std::vector<double> gains;
+  for (const row* one : group) gains.push_back(one->over(baseline).estimate);
+  const std::string low = ratio_text(std::ranges::min(gains));
+  const std::string high = ratio_text(std::ranges::max(gains));
+  return low == high ? low : fmt::format("{} to {}", low, high);
+}
+
+std::vector<std::string> verdict_clauses(const rows& rivals, const row& baseline) {
+  std::vector<std::string> clauses;
+  for (const phrase& words : phrases) {
+    rows group;
+    std::ranges::copy_if(rivals, std::back_inserter(group), [&](const row* one) {
+      return one != &baseline && one->over(baseline).judged() == words.judged;
+    });
+    if (group.empty()) continue;
+    clauses.push_back(fmt::format("{} {} ({})", subject_of(group),
+                                  group.size() == 1 ? words.of_one : words.of_many,
+                                  range_of(group, baseline)));
+  }
+  return clauses;
+}
+
+// Names the quickest row only if it beats every rival.
+std::string best_clause(const trial_result& result, const rows& rivals) {
+  const row* best = std::ranges::min(rivals, {}, &row::median_us);
+  const std::optional<double> share = result.share_of_ceiling(*best);
+  if (!share) return "no ceiling was measured";
+  const bool beats_all = std::ranges::all_of(rivals, [best](const row* one) {
+    return one == best || best->over(*one).judged() == verdict::faster;
+  });
+  return fmt::format("{} reaches {:.0f}% of the ceiling",
+                     beats_all ? fmt::format("\"{}\"", best->name) : "the best", 100 * *share);
+}
+
+}  // namespace
+
+std::string conclusion_of(const trial_result& result) {
+  const row* baseline = result.baseline();
+  if (baseline == nullptr) return "Nothing was timed.";
+  rows rivals;
+  for (const row& one : result.rows) {
+    if (one.timed() && one.runs_on == baseline->runs_on) rivals.push_back(&one);
+  }
+  if (rivals.size() == 1) return best_clause(result, rivals) + ".";
+  return fmt::format("Against \"{}\", {}; {}.", baseline->name,
+                     fmt::join(verdict_clauses(rivals, *baseline), "; "),
+                     best_clause(result, rivals));
+}
+
+}  // namespace lanewise::lab

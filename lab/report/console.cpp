@@ -1,0 +1,40 @@
+#include "lab/report/console.hpp"
+
+#include "lab/engine/machine.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace lanewise::lab {
+
+console::console() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void console::print(std::string_view text) {
+  erase_progress();
+  fmt::print("{}", text);
+  if (std::fflush(stdout) != 0) throw cannot_judge("cannot write to standard output");
+  last_output_ = std::chrono::steady_clock::now();
+}
+
+void console::progress(const std::string& activity) {
+  using namespace std::chrono_literals;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_output_ < (on_terminal_ ? 200ms : 5000ms)) return;
+  last_output_ = now;
+  erase_progress();
+  if (on_terminal_) {
+    fmt::print(stderr, "{:.79}", activity);  // a line that wraps cannot be erased
+    progress_shown_ = true;
+  } else {
+    fmt::print(stderr, "... {}\n", activity);
+  }
+}
+
+void console::erase_progress() noexcept {
+  if (progress_shown_) std::fputs("\r\x1b[K", stderr);
+  progress_shown_ = false;
+}
+
+}  // namespace lanewise::lab

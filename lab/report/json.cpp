@@ -1,0 +1,100 @@
+#include "lab/report/json.hpp"
+
+#include "lab/report/conclusion.hpp"
+#include "lab/report/names.hpp"
+
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+namespace lanewise::lab {
+namespace {
+
+constexpr int schema = 1;
+
+json timing_json(const trial_result& result, const row& one) {
+  if (!one.timed()) return nullptr;
+  const std::optional<double> share = result.share_of_ceiling(one);
+  return {{"clock", name_of(one.timed_by)},
+          {"median_us", one.median_us()},
+          {"gb_per_s", result.gigabytes_per_second(one)},
+          {"share_of_ceiling", share ? json(*share) : json()},
+          {"samples_us", one.times_us}};
+}
+
+json variant_json(const trial_result& result, const row& one) {
+  json entry{{"name", one.name},     {"processor", name_of(one.runs_on)},
+             {"status", "verified"}, {"fault", nullptr},
+             {"message", nullptr},   {"timing", timing_json(result, one)},
+             {"verdict", nullptr},   {"speedup", nullptr}};
+  if (one.rejection) {
+    entry["status"] = "rejected";
+    entry["fault"] = name_of(one.rejection->what);
+    entry["message"] = one.rejection->message;
+  } else if (!one.verified()) {
+    entry["status"] = "left-out";
+    entry["message"] = one.left_out_because;
+  } else if (one.timed() && &one != result.baseline()) {
+    const speedup gain = one.over(*result.baseline());
+    entry["verdict"] = name_of(gain.judged());
+    entry["speedup"] = speedup_json(gain);
+  }
+  return entry;
+}
+
+[[noreturn]] void refuse(const std::filesystem::path& path) {
+  throw cannot_judge(
+      fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
+}
+
+}  // namespace
+
+json report_json(const engine& judge, const timing_options& options) {
+  return {{"schema", schema},
+          {"version", LANEWISE_VERSION},
+          {"cuda", fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10)},
+          {"gpu", judge.gpu() != nullptr ? json(judge.gpu()->name()) : json()},
+          {"cpu", judge.cpu().name()},
+          {"cache", options.warm_cache ? "warm" : "cold"}};
+}
+
+json speedup_json(const speedup& gain) {
+  return {{"estimate", gain.estimate}, {"low", gain.low}, {"high", gain.high}};
+}
+
+json table_json(const trial_result& result) {
+  const row* baseline = result.baseline();
+  json table{{"title", result.title},
+             {"items", result.items},
+             {"bytes", result.bytes},
+             {"baseline", baseline != nullptr ? json(baseline->name) : json()},
+             {"conclusion", conclusion_of(result)},
+             {"variants", json::array()},
+             {"ceilings", json::array()}};
+  for (const row& one : result.rows) table["variants"].push_back(variant_json(result, one));
+  for (const row& ceiling : result.ceilings) {
+    table["ceilings"].push_back({{"name", ceiling.name},
+                                 {"processor", name_of(ceiling.runs_on)},
+                                 {"timing", timing_json(result, ceiling)}});
+  }
+  return table;
+}
+
+json_file::json_file(std::filesystem::path path) : path_(std::move(path)) {
+  if (path_.empty()) return;
+  std::error_code unknown;
+  const bool existed = exists(symlink_status(path_, unknown));
+  if (!std::ofstream(path_, std::ios::app)) refuse(path_);
+  if (!existed) remove(path_);
+}
+
+void json_file::write(const json& report) const {
+  if (path_.empty()) return;
+  std::ofstream file(path_);
+  if (!(file << report.dump(2) << '\n' << std::flush)) refuse(path_);
+}
+
+}  // namespace lanewise::lab

@@ -1,0 +1,140 @@
+#include "core/checks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <numeric>
+#include <span>
+
+namespace lanewise::detail {
+namespace {
+
+std::uintptr_t address_of(const operand& array) {
+  return reinterpret_cast<std::uintptr_t>(array.data);
+}
+
+std::size_t bytes_in(const operand& array) {
+  return static_cast<std::size_t>(array.shape->size()) * array.type.bytes;
+}
+
+std::int64_t product(const std::int64_t* first, const std::int64_t* last) {
+  return std::accumulate(first, last, std::int64_t{1}, std::multiplies{});
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& text, const shape& extents) {
+  text << '[';
+  for (int axis = 0; axis < extents.rank(); ++axis) text << (axis > 0 ? ", " : "") << extents[axis];
+  return text << ']';
+}
+
+std::ostream& operator<<(std::ostream& text, const item_type& type) {
+  const std::size_t bits = 8 * type.bytes;
+  switch (type.kind) {
+    case item_kind::boolean: return text << "bool";
+    case item_kind::signed_integer: return text << "int" << bits;
+    case item_kind::unsigned_integer: return text << "uint" << bits;
+    case item_kind::ieee_float: return text << "float" << bits;
+    case item_kind::brain_float: return text << "bfloat" << bits;
+    case item_kind::opaque: break;
+  }
+  return text << "opaque " << type.bytes << "-byte";
+}
+
+chosen_axis::chosen_axis(const char* operation, const operand& array,
+                         std::optional<std::int64_t> axis)
+    : shape_(*array.shape), end_(shape_.rank()) {
+  if (!axis) return;
+  const int rank = shape_.rank();
+  if (rank == 0) {
+    fail(error_code::axis, operation, "axis ", *axis, " was given, but `", array.name,
+         "` has no axes");
+  }
+  if (*axis < -rank || *axis >= rank) {
+    fail(error_code::axis, operation, "axis ", *axis, " is out of range for `", array.name,
+         "` of shape ", shape_, "; expected ", -rank, " to ", rank - 1);
+  }
+  first_ = static_cast<int>(*axis < 0 ? *axis + rank : *axis);
+  end_ = first_ + 1;
+}
+
+axis_split chosen_axis::split() const {
+  const std::int64_t* extents = shape_.begin();
+  return {.outer = product(extents, extents + first_),
+          .length = product(extents + first_, extents + end_),
+          .inner = product(extents + end_, shape_.end())};
+}
+
+shape chosen_axis::replaced_by(const shape& extents) const {
+  std::array<std::int64_t, std::size_t{2} * shape::max_rank> joined{};
+  auto* last = std::copy_n(shape_.begin(), first_, joined.data());
+  last = std::copy(extents.begin(), extents.end(), last);
+  last = std::copy(shape_.begin() + end_, shape_.end(), last);
+  return std::span(joined.data(), last);
+}
+
+void check_pointer(const char* operation, const operand& array) {
+  const std::int64_t count = array.shape->size();
+  if (count == 0) return;
+  if (count > INT64_MAX / static_cast<std::int64_t>(array.type.bytes)) {
+    fail(error_code::shape, operation, '`', array.name, "` of shape ", *array.shape,
+         " would take more than 2^63 - 1 bytes");
+  }
+  if (array.data == nullptr) {
+    fail(error_code::pointer, operation, '`', array.name, "` is a null pointer, but has shape ",
+         *array.shape);
+  }
+  if (address_of(array) % array.type.alignment != 0) {
+    fail(error_code::pointer, operation, '`', array.name, "` at ", array.data, " is misaligned; ",
+         array.type, " items need a multiple of ", array.type.alignment);
+  }
+}
+
+void check_shape(const char* operation, const operand& array, const shape& expected) {
+  if (*array.shape == expected || *array.shape == shape(expected.size())) return;
+  fail(error_code::shape, operation, '`', array.name, "` has shape ", *array.shape, "; expected ",
+       expected);
+}
+
+void check_type(const char* operation, const operand& array, item_type expected) {
+  if (array.type.kind == expected.kind && array.type.bytes == expected.bytes) return;
+  fail(error_code::type, operation, '`', array.name, "` has ", array.type, " items; expected ",
+       expected);
+}
+
+void check_overlap(const char* operation, const operand& in, const operand& out, in_place rule) {
+  const std::uintptr_t first = std::max(address_of(in), address_of(out));
+  const std::uintptr_t end =
+      std::min(address_of(in) + bytes_in(in), address_of(out) + bytes_in(out));
+  if (first >= end) return;
+  if (rule == in_place::allowed && in.data == out.data && bytes_in(in) == bytes_in(out)) return;
+  fail(error_code::overlap, operation, '`', out.name, "` overlaps `", in.name, "` by ", end - first,
+       " bytes; expected separate memory",
+       rule == in_place::allowed ? ", or exactly the same" : "");
+}
+
+void check_transform(const char* operation, std::initializer_list<operand> inputs,
+                     const operand& out) {
+  // A flat array fits any shape, so the others are held to the first that is not flat.
+  const auto* shaped =
+      std::ranges::find_if(inputs, [](const operand& in) { return in.shape->rank() != 1; });
+  const shape& expected = *(shaped != inputs.end() ? shaped : inputs.begin())->shape;
+  check_pointer(operation, out);
+  check_shape(operation, out, expected);
+  for (const operand& in : inputs) {
+    check_pointer(operation, in);
+    check_shape(operation, in, expected);
+    check_overlap(operation, in, out, in_place::allowed);
+  }
+}
+
+void check_reduce(const operand& in, const operand& out) {
+  constexpr const char* operation = "reduce";
+  check_pointer(operation, in);
+  check_pointer(operation, out);
+  if (out.shape->size() != 1) check_shape(operation, out, 1);
+  check_overlap(operation, in, out, in_place::refused);
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,57 @@
+// The rules for arguments that all operations and both back ends share.
+#pragma once
+
+#include "core/problems.hpp"
+
+#include <lanewise/detail/call.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <sstream>
+
+namespace lanewise::detail {
+
+std::ostream& operator<<(std::ostream& text, const shape& extents);
+std::ostream& operator<<(std::ostream& text, const item_type& type);
+
+template <class... Parts>
+[[noreturn]] void fail(error_code code, const char* operation, const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  ((text << "lanewise::" << operation << ": ") << ... << parts);
+  throw error(code, text.str());
+}
+
+// An array's shape around one of its axes, or around all of them taken as one.
+class chosen_axis {
+ public:
+  chosen_axis(const char* operation, const operand& array, std::optional<std::int64_t> axis);
+
+  [[nodiscard]] axis_split split() const;
+  // The array's shape with `extents` where the axis was.
+  [[nodiscard]] shape replaced_by(const shape& extents) const;
+
+ private:
+  const shape& shape_;
+  int first_ = 0;
+  int end_;
+};
+
+void check_pointer(const char* operation, const operand& array);
+// A flat array of the right length stands for any shape.
+void check_shape(const char* operation, const operand& array, const shape& expected);
+void check_type(const char* operation, const operand& array, item_type expected);
+
+enum class in_place : bool { refused, allowed };
+void check_overlap(const char* operation, const operand& in, const operand& out, in_place rule);
+
+// Nothing for the CPU. For the GPU, checks that there is one and that it can reach the arrays.
+inline std::optional<gpu_call> open_call(const char* operation, backend on,
+                                         std::initializer_list<operand> arrays) {
+  if (const gpu* device = std::get_if<gpu>(&on)) {
+    return std::optional<gpu_call>(std::in_place, operation, *device, arrays);
+  }
+  return std::nullopt;
+}
+
+}  // namespace lanewise::detail

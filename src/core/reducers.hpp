@@ -1,0 +1,132 @@
+// What sum, min, max, argmin and argmax compute, written once for both back ends.
+// lanewise/detail/reduce_whole.cuh describes a reducer's members.
+#pragma once
+
+#include "core/ordering.hpp"
+#include "core/problems.hpp"
+#include "core/widths.hpp"
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lanewise::detail {
+
+// Unsigned addition wraps, and gives the bits of the signed sum too.
+template <class Integer>
+struct integer_sum {
+  using item = Integer;
+  using partial = std::uint64_t;
+
+  std::uint64_t* out;
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return 0; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item value, std::int64_t /*position*/) const {
+    return static_cast<partial>(value);
+  }
+  LANEWISE_HOST_DEVICE partial operator()(partial a, partial b) const { return a + b; }
+  LANEWISE_HOST_DEVICE void store(std::int64_t slot, partial total) const { out[slot] = total; }
+};
+
+template <class Float>
+struct float_sum {
+  using item = Float;
+  using partial = std::conditional_t<std::is_same_v<Float, double>, double, float>;
+
+  void* out;
+  bool narrows;  // whether `out` has a half type
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return 0; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item value, std::int64_t /*position*/) const {
+    return value;
+  }
+  LANEWISE_HOST_DEVICE partial operator()(partial a, partial b) const { return a + b; }
+  LANEWISE_HOST_DEVICE void store(std::int64_t slot, partial total) const {
+    if (sizeof(item) < sizeof(partial) && narrows) {
+      static_cast<item*>(out)[slot] = static_cast<item>(total);
+    } else {
+      static_cast<partial*>(out)[slot] = total;
+    }
+  }
+};
+
+// min or max of every type of one width.
+template <class Bits>
+struct extreme_value {
+  using item = Bits;
+  using partial = Bits;  // a key
+
+  Bits* out;
+  ordering<Bits> order;
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return static_cast<Bits>(-1); }
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item bits, std::int64_t /*position*/) const {
+    return order.key(bits);
+  }
+  LANEWISE_HOST_DEVICE partial operator()(partial a, partial b) const { return b < a ? b : a; }
+  LANEWISE_HOST_DEVICE void store(std::int64_t slot, partial key) const {
+    out[slot] = order.bits(key);
+  }
+};
+
+struct alignas(16) candidate {
+  std::uint64_t rank;
+  std::int64_t position;
+};
+
+// argmin or argmax of every type of one width.
+template <class Bits>
+struct extreme_position {
+  using item = Bits;
+  using partial = candidate;
+
+  std::int64_t* out;
+  ordering<Bits> order;
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return {UINT64_MAX, INT64_MAX}; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item bits, std::int64_t position) const {
+    return {order.rank(order.key(bits)), position};
+  }
+  LANEWISE_HOST_DEVICE partial operator()(partial a, partial b) const {
+    return b.rank < a.rank || (b.rank == a.rank && b.position < a.position) ? b : a;
+  }
+  LANEWISE_HOST_DEVICE void store(std::int64_t slot, partial best) const {
+    out[slot] = best.position;
+  }
+};
+
+template <class Action>
+void with_sum_reducer(const reduction_problem& problem, Action action) {
+  const item_type type = problem.in_type;
+  const bool narrows = problem.out_type.bytes == sizeof(float16);
+  if (type == item_type_of<float16>) return action(float_sum<float16>{problem.out, narrows});
+  if (type == item_type_of<bfloat16>) return action(float_sum<bfloat16>{problem.out, narrows});
+  if (type == item_type_of<float>) return action(float_sum<float>{problem.out, narrows});
+  if (type == item_type_of<double>) return action(float_sum<double>{problem.out, narrows});
+  with_unsigned(type.bytes, [&]<class Bits>(Bits) {
+    auto* out = static_cast<std::uint64_t*>(problem.out);
+    if constexpr (sizeof(Bits) < sizeof(std::uint64_t)) {
+      if (type.kind == item_kind::signed_integer) {
+        return action(integer_sum<std::make_signed_t<Bits>>{out});
+      }
+    }
+    action(integer_sum<Bits>{out});
+  });
+}
+
+// Calls `action` with the reducer that the problem asks for.
+template <class Action>
+void with_reducer(const reduction_problem& problem, Action action) {
+  const reduction operation = problem.operation;
+  if (operation == reduction::sum) return with_sum_reducer(problem, action);
+  with_unsigned(problem.in_type.bytes, [&]<class Bits>(Bits) {
+    const bool largest = operation == reduction::max || operation == reduction::argmax;
+    const ordering<Bits> order(problem.in_type.kind, largest ? wins::largest : wins::smallest);
+    if (operation == reduction::min || operation == reduction::max) {
+      action(extreme_value<Bits>{static_cast<Bits*>(problem.out), order});
+    } else {
+      action(extreme_position<Bits>{static_cast<std::int64_t*>(problem.out), order});
+    }
+  });
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,97 @@
+#include "core/checks.hpp"
+
+#include <lanewise/reductions.hpp>
+
+#include <algorithm>
+
+namespace lanewise {
+namespace detail {
+namespace {
+
+item_type result_type(reduction operation, item_type in) {
+  if (operation == reduction::min || operation == reduction::max) return in;
+  if (operation != reduction::sum) return item_type_of<std::int64_t>;
+  switch (in.kind) {
+    case item_kind::boolean:
+    case item_kind::signed_integer: return item_type_of<std::int64_t>;
+    case item_kind::unsigned_integer: return item_type_of<std::uint64_t>;
+    default: return in;
+  }
+}
+
+void check_types(const char* name, reduction operation, item_type in, const operand& out) {
+  if (in.kind == item_kind::opaque) {
+    fail(error_code::type, name, "`in` has ", in, " items; expected bool, an 8- to 64-bit ",
+         "integer, float16, bfloat16, float or double");
+  }
+  const bool sums_halves =
+      operation == reduction::sum && (in == item_type_of<float16> || in == item_type_of<bfloat16>);
+  if (!sums_halves) {
+    check_type(name, out, result_type(operation, in));
+  } else if (out.type != in && out.type != item_type_of<float>) {
+    fail(error_code::type, name, "`out` has ", out.type, " items; expected ", in, " or float32");
+  }
+}
+
+void check_result_shape(const char* name, const chosen_axis& axis, const operand& out) {
+  const shape removed = axis.replaced_by({});
+  const bool one_item = removed.rank() == 0 && out.shape->size() == 1;
+  if (!one_item && *out.shape != axis.replaced_by(1)) check_shape(name, out, removed);
+}
+
+void reduce(const char* name, reduction operation, backend on, const input& in, const output& out,
+            const reduction_options& options) {
+  const operand source("in", in);
+  const operand target("out", out);
+  check_pointer(name, source);
+  check_pointer(name, target);
+  const chosen_axis axis(name, source, options.axis);
+  check_types(name, operation, in.type, target);
+  check_result_shape(name, axis, target);
+  check_overlap(name, source, target, in_place::refused);
+  const axis_split split = axis.split();
+  if (split.length == 0 && operation != reduction::sum) {
+    fail(error_code::shape, name, "`in` of shape ", in.shape, " is empty",
+         options.axis ? " along the axis" : "", "; expected at least one item to choose from");
+  }
+
+  std::optional<gpu_call> call = open_call(name, on, {source, target});
+  if (out.shape.size() == 0) return;
+  const reduction_problem problem{.operation = operation,
+                                  .in = in.data,
+                                  .out = out.data,
+                                  .in_type = in.type,
+                                  .out_type = out.type,
+                                  .split = split};
+  call ? on_gpu::reduce(*call, problem) : on_cpu::reduce(problem);
+}
+
+}  // namespace
+}  // namespace detail
+
+void sum(detail::backend on, const detail::input& in, const detail::output& out,
+         const reduction_options& options) {
+  detail::reduce("sum", detail::reduction::sum, on, in, out, options);
+}
+
+void min(detail::backend on, const detail::input& in, const detail::output& out,
+         const reduction_options& options) {
+  detail::reduce("min", detail::reduction::min, on, in, out, options);
+}
+
+void max(detail::backend on, const detail::input& in, const detail::output& out,
+         const reduction_options& options) {
+  detail::reduce("max", detail::reduction::max, on, in, out, options);
+}
+
+void argmin(detail::backend on, const detail::input& in, const detail::output& out,
+            const reduction_options& options) {
+  detail::reduce("argmin", detail::reduction::argmin, on, in, out, options);
+}
+
+void argmax(detail::backend on, const detail::input& in, const detail::output& out,
+            const reduction_options& options) {
+  detail::reduce("argmax", detail::reduction::argmax, on, in, out, options);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,30 @@
+// The GPU back end of a build without CUDA. Opening a call throws, so nothing else is reached.
+#include "core/checks.hpp"
+
+#include <exception>
+
+namespace lanewise {
+
+bool gpu::available() noexcept { return false; }
+
+namespace detail {
+
+gpu_call::gpu_call(const char* operation, gpu on, std::initializer_list<operand> /*arrays*/)
+    : operation_(operation), stream_(on.stream) {
+  fail(error_code::no_gpu, operation_,
+       "no GPU is available (this build has no CUDA); lanewise::cpu needs none");
+}
+
+gpu_call::~gpu_call() = default;
+std::int64_t gpu_call::multiprocessors() const { std::terminate(); }
+bool gpu_call::capturing() const { std::terminate(); }
+void* gpu_call::scratch(std::size_t) { std::terminate(); }
+tally gpu_call::tally_for(std::size_t) { std::terminate(); }
+void gpu_call::check(int, const char*) const { std::terminate(); }
+
+void on_gpu::reverse(gpu_call&, const reverse_problem&) { std::terminate(); }
+std::optional<bad_index> on_gpu::gather(gpu_call&, const gather_problem&) { std::terminate(); }
+void on_gpu::reduce(gpu_call&, const reduction_problem&) { std::terminate(); }
+
+}  // namespace detail
+}  // namespace lanewise

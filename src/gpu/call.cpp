@@ -1,0 +1,181 @@
+#include "core/checks.hpp"
+
+#include <cuda_runtime_api.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+namespace lanewise {
+
+bool gpu::available() noexcept {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) cudaGetLastError();
+  return count > 0;
+}
+
+namespace detail {
+namespace {
+
+// A stream's tally is kept for good: nothing says when a stream is gone, or done with it. Streams
+// beyond the limit take a fresh one for each call, which costs a memset.
+constexpr std::size_t most_kept_tallies = 256;
+constexpr std::size_t kept_mailbox_bytes = std::size_t{128} << 10;
+constexpr std::size_t counter_bytes = 256;  // keeps the counter off the mailboxes' cache lines
+
+// The pool returns any free memory above this to the device when a stream is synchronised.
+constexpr std::uint64_t pool_keeps_bytes = std::uint64_t{64} << 20;
+
+bool host_can_read(const void* address) {
+  char byte = 0;
+  const iovec target{&byte, 1};
+  const iovec source{const_cast<void*>(address), 1};
+  return process_vm_readv(getpid(), &target, 1, &source, 1, 0) == 1;
+}
+
+tally tally_at(void* memory) {
+  return {static_cast<unsigned*>(memory), static_cast<char*>(memory) + counter_bytes};
+}
+
+}  // namespace
+
+// What the library keeps for one GPU. Its memory goes back when the process ends.
+struct gpu_call::device {
+  device(const gpu_call& call, int device_ordinal) : ordinal(device_ordinal) {
+    call.check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal),
+               "query the GPU");
+  }
+
+  static device& current(const gpu_call& call) {
+    // Never destroyed, so that the destructor of a caller's static object may still call us.
+    static auto& known = *new std::map<int, device>;
+    static std::mutex known_mutex;
+    int ordinal = 0;
+    call.check(cudaGetDevice(&ordinal), "find the current GPU");
+    const std::scoped_lock lock(known_mutex);
+    return known.try_emplace(ordinal, call, ordinal).first->second;
+  }
+
+  void* allocate(const gpu_call& call, std::size_t bytes) {
+    std::call_once(pool_created, [&] {
+      cudaMemPoolProps properties{};
+      properties.allocType = cudaMemAllocationTypePinned;
+      properties.location.type = cudaMemLocationTypeDevice;
+      properties.location.id = ordinal;
+      call.check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+      std::uint64_t threshold = pool_keeps_bytes;
+      call.check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold),
+                 "set up the memory pool");
+      // Reusing a block that another stream has yet to free would make this stream wait for it.
+      int allowed = 0;
+      call.check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &allowed),
+                 "set up the memory pool");
+    });
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, call.stream());
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      fail(error_code::out_of_memory, call.operation_, "GPU ", ordinal, " is out of memory; ",
+           bytes, " bytes of scratch were needed");
+    }
+    call.check(status, "allocate scratch");
+    return memory;
+  }
+
+  // The tally of the call's stream, or null if there are too many streams.
+  void* kept_tally(const gpu_call& call) {
+    unsigned long long stream_id = 0;  // unlike a handle, never reused
+    call.check(cudaStreamGetId(call.stream(), &stream_id), "identify the stream");
+    const std::scoped_lock lock(tallies_mutex);
+    if (const auto found = tallies.find(stream_id); found != tallies.end()) return found->second;
+    if (tallies.size() == most_kept_tallies) return nullptr;
+    void* memory = allocate(call, counter_bytes + kept_mailbox_bytes);
+    call.check(cudaMemsetAsync(memory, 0, counter_bytes + kept_mailbox_bytes, call.stream()),
+               "clear scratch");
+    return tallies[stream_id] = memory;
+  }
+
+  int ordinal;
+  int multiprocessors = 0;
+  std::once_flag pool_created;
+  cudaMemPool_t pool = nullptr;
+  std::mutex tallies_mutex;
+  std::unordered_map<unsigned long long, void*> tallies;
+};
+
+gpu_call::gpu_call(const char* operation, gpu on, std::initializer_list<operand> arrays)
+    : operation_(operation), stream_(on.stream != nullptr ? on.stream : cudaStreamLegacy) {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    fail(error_code::no_gpu, operation, "no GPU is available (", cudaGetErrorString(status),
+         "); lanewise::cpu needs none");
+  }
+  device_ = &device::current(*this);
+  for (const operand& array : arrays) require_reachable(array);
+  // Last, because the destructor undoes it.
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  check(cudaThreadExchangeStreamCaptureMode(&mode), "set the capture mode");
+  callers_capture_mode_ = mode;
+}
+
+gpu_call::~gpu_call() {
+  for (void* memory : scratch_) cudaFreeAsync(memory, stream_);
+  auto mode = static_cast<cudaStreamCaptureMode>(callers_capture_mode_);
+  cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
+void gpu_call::require_reachable(const operand& array) const {
+  if (array.shape->size() == 0) return;
+  cudaPointerAttributes memory{};
+  check(cudaPointerGetAttributes(&memory, array.data), "look up a pointer");
+  if (memory.type == cudaMemoryTypeUnregistered) {
+    // The runtime does not yet know memory that the graph under capture will allocate.
+    if (capturing() && !host_can_read(array.data)) return;
+    fail(
+        error_code::pointer, operation_, '`', array.name, "` at ", array.data,
+        " is a host pointer, or was freed; lanewise::gpu expects device, managed or pinned memory");
+  }
+  if (memory.devicePointer == nullptr) {
+    fail(error_code::pointer, operation_, '`', array.name, "` belongs to GPU ", memory.device,
+         ", which the current GPU ", device_->ordinal, " cannot reach");
+  }
+}
+
+std::int64_t gpu_call::multiprocessors() const { return device_->multiprocessors; }
+
+bool gpu_call::capturing() const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream_, &status), "query the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+void* gpu_call::scratch(std::size_t bytes) {
+  scratch_.reserve(scratch_.size() + 1);
+  return scratch_.emplace_back(device_->allocate(*this, bytes));
+}
+
+tally gpu_call::tally_for(std::size_t mailbox_bytes) {
+  // A graph may be launched on any stream, so it cannot share the tally of the one that captured
+  // it.
+  if (mailbox_bytes <= kept_mailbox_bytes && !capturing()) {
+    if (void* kept = device_->kept_tally(*this)) return tally_at(kept);
+  }
+  void* fresh = scratch(counter_bytes + mailbox_bytes);
+  check(cudaMemsetAsync(fresh, 0, counter_bytes + mailbox_bytes, stream_), "clear scratch");
+  return tally_at(fresh);
+}
+
+void gpu_call::check(int status, const char* doing) const {
+  const auto code = static_cast<cudaError_t>(status);
+  if (code == cudaSuccess) return;
+  cudaGetLastError();  // it is reported here, and must not meet the caller again
+  fail(code == cudaErrorMemoryAllocation ? error_code::out_of_memory : error_code::cuda, operation_,
+       "could not ", doing, ": ", cudaGetErrorString(code), " (", cudaGetErrorName(code), ')');
+}
+
+}  // namespace detail
+}  // namespace lanewise

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "lab/engine/trial.hpp"
+
+#include <vector_types.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace lanewise::studies {
+
+// One point at which an experiment is verified or timed.
+struct setup {
+  std::int64_t items;
+  dim3 block;
+  bool managed_memory = false;
+
+  [[nodiscard]] unsigned block_threads() const { return block.x * block.y * block.z; }
+
+  [[nodiscard]] unsigned blocks_for(std::int64_t threads) const {
+    return threads > 0 ? static_cast<unsigned>((threads - 1) / block_threads() + 1) : 1;
+  }
+};
+
+// One table for each size.
+struct experiment {
+  std::function<lab::trial(const setup&)> build;
+  std::vector<std::int64_t> sizes;
+  dim3 block;
+};
+
+struct study {
+  std::string name;
+  std::string question;
+  std::vector<experiment> experiments;
+  bool takes_managed_memory = false;
+};
+
+study aliasing();
+study divergence();
+study reverse();
+study shared_memory();
+study reduce();
+
+inline std::vector<study> all() {
+  return {aliasing(), divergence(), reverse(), shared_memory(), reduce()};
+}
+
+// Adds the library's call as a row on each processor. `call` takes a back end and the arguments.
+template <class Call>
+void add_library_rows(lab::trial& trial, const std::string& name, Call call) {
+  trial.on_gpu("lw::" + name, [call](const lab::arguments& at) { call(gpu{at.stream}, at); });
+  trial.on_cpu("CPU lw::" + name, [call](const lab::arguments& at) { call(cpu{}, at); });
+}
+
+}  // namespace lanewise::studies

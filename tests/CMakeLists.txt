@@ -1,0 +1,42 @@
+include(GoogleTest)
+
+# Sources named .cu that also make sense without a GPU are compiled as C++ when there is no CUDA.
+set(dual_sources library/algorithm_test.cu library/huge_test.cu)
+add_executable(library_tests ${dual_sources} support/backends.cpp
+  library/bad_input_test.cpp library/gather_test.cpp library/half_test.cpp
+  library/reduction_cases_test.cpp library/reduction_properties_test.cpp library/reverse_test.cpp
+  library/view_test.cpp)
+set(test_programs library_tests)
+
+if(LANEWISE_CUDA)
+  target_sources(library_tests PRIVATE library/collective_test.cu library/runtime_test.cu)
+  target_link_libraries(library_tests PRIVATE CUDA::cudart)
+  target_compile_definitions(library_tests PRIVATE LANEWISE_TEST_CUDA)
+else()
+  set_source_files_properties(${dual_sources} PROPERTIES LANGUAGE CXX)
+endif()
+
+if(LANEWISE_LAB)
+  add_executable(lab_tests
+    lab/engine_test.cu lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp)
+  target_link_libraries(lab_tests PRIVATE lanewise_studies)
+  list(APPEND test_programs lab_tests)
+
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+  foreach(subject command package)
+    add_test(NAME ${subject} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end
+             COMMAND Python3::Interpreter -B -m unittest -v test_${subject})
+    set_tests_properties(${subject} PROPERTIES ENVIRONMENT
+      "LANEWISE_BUILD=${PROJECT_BINARY_DIR};CMAKE=${CMAKE_COMMAND};CUDACXX=${CMAKE_CUDA_COMPILER}")
+  endforeach()
+endif()
+
+foreach(program ${test_programs})
+  lanewise_own_target(${program})
+  target_link_libraries(${program} PRIVATE lanewise GTest::gtest_main GTest::gmock)
+  # Optimising the tests' own host code takes longer than it saves, but for the huge arrays.
+  target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Huge*)
+endforeach()
+gtest_discover_tests(library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER Huge*
+                     PROPERTIES LABELS huge RESOURCE_LOCK memory)

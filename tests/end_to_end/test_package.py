@@ -1,0 +1,68 @@
+"""Installs the build, and builds and runs the examples against it, outside the tree."""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CMAKE = os.environ["CMAKE"]
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise AssertionError(f"{command} exited {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+class InstalledPackage(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        run(CMAKE, "--install", os.environ["LANEWISE_BUILD"], "--prefix", cls.folder / "staged")
+        cls.prefix = (cls.folder / "staged").rename(cls.folder / "moved prefix")
+        source = shutil.copytree(ROOT / "examples", cls.folder / "examples")
+        cls.built = cls.folder / "build"
+        run(CMAKE, "-S", source, "-B", cls.built, f"-DCMAKE_PREFIX_PATH={cls.prefix}")
+        run(CMAKE, "--build", cls.built, "--parallel", "2")
+
+    def test_the_command_runs_from_the_prefix(self):
+        self.assertRegex(run(self.prefix / "bin" / "lanewise", "--version"), r"^lanewise \d")
+
+    def test_plain_cpp_example(self):
+        self.assertEqual(run(self.built / "rows"), "15 24\n")
+
+    def test_photo_example_matches_a_plain_reference(self):
+        width, height = 37, 11
+        greys = random.Random(1).choices(range(256), k=width * height)
+        photo, result = self.folder / "in put.pgm", self.folder / "out.png"
+        photo.write_bytes(b"P5 %d %d 255\n" % (width, height) + bytes(greys))
+        sums = [sum(min(max(3 * grey - 255 * c, 0), 255) for grey in greys) for c in range(3)]
+        printed = run(self.built / "photo", photo, result)
+        self.assertIn("CPU: red {}, green {}, blue {}\n".format(*sums), printed)
+        self.assertTrue(result.read_bytes().startswith(b"\x89PNG"))
+
+    def test_photo_example_names_a_file_that_is_no_image(self):
+        with self.assertRaisesRegex(AssertionError, "cannot read .*LICENSE"):
+            run(self.built / "photo", ROOT / "LICENSE")
+
+    def test_the_documents_quote_the_examples(self):
+        sources = [path.read_text() for path in (ROOT / "examples").glob("*.c*")]
+        pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+        quoted = [
+            snippet
+            for page in pages
+            for snippet in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.DOTALL)
+        ]
+        self.assertGreater(len(quoted), 0)
+        for snippet in quoted:
+            forms = (snippet, textwrap.indent(snippet, "  "))
+            self.assertTrue(any(form in text for form in forms for text in sources), snippet)

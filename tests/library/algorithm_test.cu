@@ -1,0 +1,159 @@
+#include "tests/support/backends.hpp"
+#include "tests/support/cases.hpp"
+
+#include <lanewise/algorithm.cuh>
+
+namespace lanewise::test {
+namespace {
+
+struct weighted_sum {
+  template <class... Items>
+  LANEWISE_HOST_DEVICE std::uint64_t operator()(Items... items) const {
+    std::uint64_t total = 0;
+    ((total = 31 * total + static_cast<std::uint64_t>(items)), ...);
+    return total;
+  }
+};
+
+// Has no default constructor, and is less aligned than it is long.
+struct interval {
+  LANEWISE_HOST_DEVICE interval(int from, int to) : low(from), high(to) {}
+  LANEWISE_HOST_DEVICE explicit interval(int point) : interval(point, point) {}
+
+  int low;
+  int high;
+};
+
+struct hull {
+  LANEWISE_HOST_DEVICE interval operator()(interval a, interval b) const {
+    return {a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+  }
+};
+
+struct rotate_channels {
+  LANEWISE_HOST_DEVICE blob<3> operator()(const blob<3>& pixel) const {
+    return {{pixel.units[1], pixel.units[2], pixel.units[0]}};
+  }
+};
+
+// Counts values by their last digit: a partial result of many words.
+struct digit_counts {
+  digit_counts() = default;
+  LANEWISE_HOST_DEVICE explicit digit_counts(unsigned value) {
+    for (unsigned digit = 0; digit < 10; ++digit) counts[digit] = value % 10 == digit ? 1 : 0;
+  }
+
+  std::int64_t counts[10] = {};
+};
+
+struct add_counts {
+  LANEWISE_HOST_DEVICE digit_counts operator()(digit_counts a, const digit_counts& b) const {
+    for (int digit = 0; digit < 10; ++digit) a.counts[digit] += b.counts[digit];
+    return a;
+  }
+};
+
+class Algorithm : public on_each_backend {
+ protected:
+  static std::vector<std::int64_t> sizes() { return sizes_around({1, 16, 48, 2048, 8192, 70'000}); }
+
+  template <class Out, class... In>
+  void check_transform_indexed() {
+    for (const std::int64_t count : sizes()) {
+      for (const bool aligned : {true, false}) {
+        const auto offset = [&] { return aligned ? 0 : random_.offset(); };
+        const auto out = output<Out>(count, offset());
+        [&](const array<In>&... in) {
+          std::vector<Out> expected;
+          for (std::size_t i = 0; i < out.size(); ++i) {
+            expected.push_back(static_cast<Out>(weighted_sum{}(i, in.initial()[i]...)));
+          }
+          with_backend([&](auto on) { transform_indexed(on, in..., out, weighted_sum{}); });
+          EXPECT_TRUE(same_bits(out.read(), expected)) << count << " items, aligned: " << aligned;
+        }(input(random_.any<In>(count), offset())...);
+      }
+    }
+  }
+
+  std::vector<interval> seeded_intervals(std::int64_t count) {
+    std::vector<interval> intervals;
+    for (const int point : random_.any<int>(count)) intervals.emplace_back(point);
+    return intervals;
+  }
+
+  template <class Out, class In, class Op>
+  void check_reduce(const std::vector<In>& items, const Out& identity, Op op) {
+    Out expected = identity;
+    for (const In& item : items) expected = op(expected, static_cast<Out>(item));
+    const auto in = input(items, random_.offset());
+    const auto out = output<Out>(1);
+    with_backend([&](auto on) { reduce(on, in, out, identity, op); });
+    EXPECT_TRUE(same_bits(out.read(), {expected})) << items.size() << " items";
+  }
+
+  generator random_{5};
+};
+
+TEST_P(Algorithm, TransformIndexedMixesWidthsAndAlignments) {
+  check_transform_indexed<std::uint8_t, std::uint8_t>();
+  check_transform_indexed<int, int>();
+  check_transform_indexed<std::uint64_t, std::uint8_t>();
+  check_transform_indexed<std::uint8_t, std::int16_t, std::uint8_t>();
+  check_transform_indexed<std::int16_t, std::int64_t, int, std::int8_t>();
+}
+
+TEST_P(Algorithm, TransformInPlaceBesideAnotherInput) {
+  for (const std::int64_t count : sizes()) {
+    const auto both = in_place(seeded_intervals(count), random_.offset());
+    const auto other = input(seeded_intervals(count), random_.offset());
+    std::vector<interval> expected = both.initial();
+    std::ranges::transform(expected, other.initial(), expected.begin(), hull{});
+    with_backend([&](auto on) { transform(on, both, other, both, hull{}); });
+    EXPECT_TRUE(same_bits(both.read(), expected)) << count << " items";
+  }
+}
+
+TEST_P(Algorithm, TransformTakesItemsOfOddSize) {
+  const auto pixels = in_place(random_.any<blob<3>>(5001), 1);
+  std::vector<blob<3>> expected = pixels.initial();
+  std::ranges::transform(expected, expected.begin(), rotate_channels{});
+  with_backend([&](auto on) { transform(on, pixels, pixels, rotate_channels{}); });
+  EXPECT_TRUE(same_bits(pixels.read(), expected));
+}
+
+TEST_P(Algorithm, ReduceTakesTheCallersTypes) {
+  const interval empty(INT32_MAX, INT32_MIN);
+  for (const std::int64_t count : sizes()) {
+    check_reduce(random_.any<int>(count), empty, hull{});
+    check_reduce(seeded_intervals(count), empty, hull{});
+    check_reduce(random_.any<unsigned>(count), digit_counts{}, add_counts{});
+  }
+}
+
+TEST_P(Algorithm, BadArgumentsThrowBeforeAnythingIsWritten) {
+  const auto items = in_place<int>({1, 2, 3, 4, 5, 6});
+  const auto out = output<int>(6);
+  with_backend([&](auto on) {
+    const auto refused = [&](error_code code, const char* words, view<int> a, view<int> b,
+                             view<int> to) {
+      return throws(code, words, [&] { transform(on, a, b, to, weighted_sum{}); });
+    };
+    EXPECT_TRUE(refused(error_code::shape, "`out` has shape [5]", items, items, out.as(5)));
+    EXPECT_TRUE(refused(error_code::shape, "`in` has shape [3, 2]", items.as({2, 3}),
+                        items.as({3, 2}), out));
+    EXPECT_TRUE(
+        refused(error_code::overlap, "overlaps", out.as(5), items.as(5), {items.data() + 1, 5}));
+    const view bytes{reinterpret_cast<std::uint8_t*>(items.data()), 6};
+    EXPECT_TRUE(throws(error_code::overlap, "overlaps",
+                       [&] { transform_indexed(on, bytes, items, weighted_sum{}); }));
+    EXPECT_TRUE(throws(error_code::shape, "`out` has shape [6]",
+                       [&] { reduce(on, items, out, 0, weighted_sum{}); }));
+  });
+  EXPECT_TRUE(same_bits(items.read(), items.initial()));
+  EXPECT_TRUE(same_bits(out.read(), out.initial()));
+}
+
+LANEWISE_ON_EACH_BACKEND(Algorithm);
+
+}  // namespace
+}  // namespace lanewise::test

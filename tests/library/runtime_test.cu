@@ -1,0 +1,245 @@
+// The library among streams, threads, graphs and the CUDA runtime's failures.
+#include "tests/support/backends.hpp"
+
+#include <lanewise/algorithm.cuh>
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda/atomic>
+
+#include <numeric>
+#include <thread>
+
+#define ASSERT_CUDA(call) ASSERT_EQ(call, cudaSuccess)
+
+namespace lanewise::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+static_assert(std::is_convertible_v<view<__half>, view<const float16>>);
+static_assert(std::is_convertible_v<view<__nv_bfloat16>, view<bfloat16>>);
+static_assert(!std::is_convertible_v<view<__half>, view<bfloat16>>);
+
+constexpr std::int64_t count = 100'000;  // enough for a sum to need many blocks
+
+std::shared_ptr<CUstream_st> make_stream() {
+  cudaStream_t stream = nullptr;
+  EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  return {stream, cudaStreamDestroy};
+}
+
+array<int> filled(int value) { return {side::gpu, std::vector(count, value)}; }
+array<std::int64_t> results(std::int64_t slots) {
+  return {side::gpu, poisoned<std::int64_t>(slots)};
+}
+
+std::shared_ptr<CUgraphExec_st> capture(cudaStream_t stream, const std::function<void()>& calls) {
+  EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  calls();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  EXPECT_EQ(cudaGraphInstantiate(&ready, graph), cudaSuccess);
+  cudaGraphDestroy(graph);
+  return {ready, cudaGraphExecDestroy};
+}
+
+struct plus_one {
+  __device__ int operator()(int item) const { return item + 1; }
+};
+
+using Runtime = on_gpu;
+
+TEST_F(Runtime, RefusesPageableHostMemoryButTakesPinned) {
+  const std::vector<int> pageable(count, 1);
+  const auto total = results(1);
+  EXPECT_TRUE(
+      throws(error_code::pointer, "is a host pointer", [&] { sum(gpu{}, pageable, total); }));
+  EXPECT_TRUE(throws(error_code::pointer, "is a host pointer",
+                     [&] { transform(gpu{}, pageable, filled(0), plus_one{}); }));
+  EXPECT_TRUE(same_bits(total.read(), total.initial()));
+
+  std::int64_t* pinned = nullptr;
+  ASSERT_CUDA(cudaMallocHost(&pinned, sizeof(*pinned)));
+  sum(gpu{}, filled(2), view{pinned, 1});
+  ASSERT_CUDA(cudaDeviceSynchronize());
+  EXPECT_EQ(*pinned, 2 * count);
+  ASSERT_CUDA(cudaFreeHost(pinned));
+}
+
+TEST_F(Runtime, TakesCudasHalfTypes) {
+  const array<__half> halves(side::gpu, std::vector(100, __half(0.5F)));
+  const array<__nv_bfloat16> brains(side::gpu, std::vector(100, __nv_bfloat16(0.25F)));
+  const array<float> totals(side::gpu, poisoned<float>(2));
+  sum(gpu{}, halves, totals.as(1));
+  sum(gpu{}, brains, view{totals.data() + 1, 1});
+  EXPECT_THAT(totals.read(), ElementsAre(50, 25));
+}
+
+TEST_F(Runtime, ManyThreadsOnTheirOwnAndOnSharedStreams) {
+  constexpr int threads = 6;
+  constexpr std::int64_t calls = 20;
+  const auto shared = make_stream();
+  std::vector<std::jthread> workers;
+  for (int thread = 1; thread <= threads; ++thread) {
+    workers.emplace_back([&shared, thread] {
+      const auto own = make_stream();
+      const auto items = filled(thread);
+      const auto totals = results(calls);
+      for (std::int64_t call = 0; call < calls; ++call) {
+        const std::array streams{own.get(), shared.get(), cudaStreamPerThread};
+        sum(gpu{streams[call % 3]}, items, view{totals.data() + call, 1});
+      }
+      EXPECT_THAT(totals.read(), Each(thread * count));
+    });
+  }
+}
+
+TEST_F(Runtime, MoreStreamsThanAreRemembered) {
+  constexpr int streams = 300;
+  const auto items = filled(3);
+  const auto totals = results(streams);
+  for (int i = 0; i < streams; ++i)
+    sum(gpu{make_stream().get()}, items, view{totals.data() + i, 1});
+  EXPECT_THAT(totals.read(), Each(3 * count));
+}
+
+TEST_F(Runtime, EveryCallButRaiseCanBeCapturedAndReplayed) {
+  const auto stream = make_stream();
+  const gpu on{stream.get()};
+  const auto items = filled(0);
+  const auto copies = filled(0);
+  const auto totals = results(3);
+  const auto graph = capture(on.stream, [&] {
+    transform(on, items, items, plus_one{});
+    reverse(on, items, items);
+    EXPECT_TRUE(throws(error_code::capture, "clip, wrap or fill",
+                       [&] { gather(on, items, items, copies); }));
+    gather(on, items, items, copies, {.mode = index_mode::clip});
+    sum(on, copies, totals.as(1));
+    sum(on, copies.as({2, count / 2}), view{totals.data() + 1, 2}, {.axis = 1});
+  });
+  const auto other = make_stream();
+  for (std::int64_t replay = 1; replay <= 3; ++replay) {
+    ASSERT_CUDA(cudaGraphLaunch(graph.get(), replay == 2 ? other.get() : on.stream));
+    EXPECT_THAT(totals.read(), ElementsAre(replay * count, replay * count / 2, replay * count / 2));
+  }
+}
+
+TEST_F(Runtime, UnderCaptureTellsTheGraphsOwnMemoryFromTheHosts) {
+  const auto stream = make_stream();
+  const gpu on{stream.get()};
+  const auto items = filled(1);
+  const auto total = results(1);
+  const auto graph = capture(on.stream, [&] {
+    int* temporary = nullptr;
+    ASSERT_CUDA(cudaMallocAsync(&temporary, count * sizeof(int), on.stream));
+    transform(on, items, view{temporary, count}, plus_one{});
+    sum(on, view{temporary, count}, total);
+    ASSERT_CUDA(cudaFreeAsync(temporary, on.stream));
+    EXPECT_TRUE(
+        throws(error_code::pointer, "host pointer", [&] { sum(on, std::vector{1}, total); }));
+  });
+  ASSERT_CUDA(cudaGraphLaunch(graph.get(), on.stream));
+  EXPECT_THAT(total.read(), ElementsAre(2 * count));
+}
+
+TEST_F(Runtime, CallsLeaveACaptureOnAnotherStreamIntact) {
+  const auto side_stream = make_stream();
+  const auto stream = make_stream();
+  const auto items = filled(1);
+  const auto copies = filled(0);
+  const auto total = results(1);
+  capture(side_stream.get(), [&] {
+    gather(gpu{stream.get()}, items, items, copies);
+    sum(gpu{stream.get()}, copies, total);
+  });
+  EXPECT_THAT(total.read(), ElementsAre(count));
+}
+
+// Spins until the host sets flags[0], and sets flags[1] if it gives up first.
+__global__ void hold_stream(int* flags) {
+  const long long start = clock64();
+  while (cuda::atomic_ref(flags[0]).load() == 0) {
+    if (clock64() - start < 4'000'000'000) continue;
+    flags[1] = 1;
+    return;
+  }
+}
+
+// Tools that make launches synchronous fail this, so it has a suite of its own.
+using Asynchrony = on_gpu;
+
+TEST_F(Asynchrony, QueuedCallsNeverWaitForTheStream) {
+  const auto stream = make_stream();
+  const auto items = filled(1);
+  const auto totals = results(3);
+  const auto queue_calls = [&] {
+    sum(gpu{stream.get()}, items, totals.as(1));
+    sum(gpu{stream.get()}, items.as({count / 2, 2}), view{totals.data() + 1, 2}, {.axis = 0});
+  };
+  queue_calls();  // loading a module may wait
+  int* flags = nullptr;
+  ASSERT_CUDA(cudaMallocHost(&flags, 2 * sizeof(int)));
+  flags[0] = flags[1] = 0;
+  hold_stream<<<1, 1, 0, stream.get()>>>(flags);
+  for (int call = 0; call < 50; ++call) queue_calls();
+  cuda::atomic_ref(flags[0]).store(1);
+  EXPECT_THAT(totals.read(), ElementsAre(count, count / 2, count / 2));
+  EXPECT_EQ(flags[1], 0);
+  ASSERT_CUDA(cudaFreeHost(flags));
+}
+
+TEST_F(Runtime, LeavesTheCallersPendingErrorAlone) {
+  const auto items = filled(1);
+  const auto total = results(1);
+  ASSERT_NE(cudaSetDevice(-1), cudaSuccess);
+  sum(gpu{}, items, total);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
+  EXPECT_THAT(total.read(), ElementsAre(count));
+}
+
+// These need a process in which the library has not yet taken any memory.
+class FreshProcess : public on_gpu {
+ protected:
+  static void expect_to_pass(void (*test)()) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT((test(), std::_Exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
+  }
+};
+
+TEST_F(FreshProcess, RecoversFromAFullGpu) {
+  expect_to_pass([] {
+    const auto items = filled(1);
+    const auto total = results(1);
+    std::vector<std::shared_ptr<void>> hoard;
+    for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 16; bytes /= 2) {
+      for (void* block = nullptr; cudaMalloc(&block, bytes) == cudaSuccess;)
+        hoard.emplace_back(block, cudaFree);
+    }
+    EXPECT_TRUE(
+        throws(error_code::out_of_memory, "out of memory", [&] { sum(gpu{}, items, total); }));
+    hoard.clear();
+    EXPECT_TRUE(same_bits(total.read(), total.initial()));
+    sum(gpu{}, items, total);
+    EXPECT_THAT(total.read(), ElementsAre(count));
+  });
+}
+
+TEST_F(FreshProcess, SurvivesADeviceReset) {
+  expect_to_pass([] {
+    for (int life = 1; life <= 2; ++life) {
+      {
+        const auto total = results(1);
+        sum(gpu{}, filled(life), total);
+        EXPECT_THAT(total.read(), ElementsAre(life * count));
+      }
+      ASSERT_CUDA(cudaDeviceReset());
+    }
+  });
+}
+
+}  // namespace
+}  // namespace lanewise::test
