@@ -39,7 +39,7 @@ def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
     flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
     if name.endswith(".cu"):
         flags += ["-xcuda", f"--cuda-path={toolkit}", "--cuda-host-only", "-nocudalib"]
-        flags += ["-Wno-unknown-cuda-version", f"-idirafter{ROOT}/build/lint"]
+        flags = [f"-isystem{ROOT}/build/lint", "-Wno-unknown-cuda-version", *flags]
     return ["clang-tidy-22", "--quiet", name, "--", *flags]
 
 
@@ -51,10 +51,11 @@ def passes(command: list[str]) -> bool:
 
 
 def main() -> int:
-    # Clang includes this cuRAND header in all CUDA code, and a toolkit need not have cuRAND.
+    # Clang includes this cuRAND header in all CUDA code, though a toolkit need not have cuRAND.
+    # It is also the place for the one intrinsic that Clang's headers lack.
     stand_in = ROOT / "build" / "lint" / "curand_mtgp32_kernel.h"
     stand_in.parent.mkdir(exist_ok=True)
-    stand_in.touch()
+    stand_in.write_text("template <class T> __device__ void __stcs(T*, T);\n")
 
     known_flags = preprocessor_flags()
     commands = [tidy_command(name, known_flags) for name in project_files("*.cu", "*.cpp")]

@@ -82,7 +82,7 @@ void sum_in_any_order(const float* in, int count, float* out, cudaStream_t strea
 
 void argmin(const float* in, int count, std::int64_t* out, cudaStream_t stream) {
   std::size_t bytes = scratch_bytes;
-  float* value = static_cast<float*>(scratch()) + scratch_bytes / sizeof(float);
+  auto* value = reinterpret_cast<float*>(static_cast<char*>(scratch()) + scratch_bytes);
   check(cub::DeviceReduce::ArgMin(scratch(), bytes, in, value, out, count, stream));
 }
 

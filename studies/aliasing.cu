@@ -40,12 +40,13 @@ lab::trial gather_trial(const setup& at_size, std::string title, std::vector<int
   };
   trial.on_gpu("plain pointers", launching(gather_plain));
   trial.on_gpu("__restrict__", launching(gather_restrict));
-  trial.on_cpu("CPU loop", [=](const lab::arguments& at) {
+  const auto loop = [=](const lab::arguments& at) {
     for (std::int64_t i = 0; i < count; ++i) at[out][i] = at[table][at[indices][i]];
-  });
-  add_library_rows(trial, "gather", [=](auto on, const lab::arguments& at) {
+  };
+  const auto library = [=](auto on, const lab::arguments& at) {
     gather(on, at.view_of(table), at.view_of(indices), at.view_of(out), {.mode = index_mode::clip});
-  });
+  };
+  add_reference_rows(trial, "gather", library, loop);
   return trial;
 }
 
@@ -127,12 +128,13 @@ lab::trial horner_loop(const setup& at_size) {
   };
   trial.on_gpu("plain pointers", launching(horner_plain));
   trial.on_gpu("__restrict__", launching(horner_restrict));
-  trial.on_cpu("CPU loop", [=](const lab::arguments& at) {
+  const auto loop = [=](const lab::arguments& at) {
     std::transform(at[in], at[in] + count, at[out], evaluate);
-  });
-  add_library_rows(trial, "transform", [=](auto on, const lab::arguments& at) {
+  };
+  const auto library = [=](auto on, const lab::arguments& at) {
     transform(on, at.view_of(in), at.view_of(out), evaluate);
-  });
+  };
+  add_reference_rows(trial, "transform", library, loop);
   return trial;
 }
 

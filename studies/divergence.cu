@@ -102,12 +102,13 @@ lab::trial parity_map(const setup& at_size) {
   trial.on_gpu("split by __syncwarp", launching(split_by_syncwarp<Paths>, count));
   trial.on_gpu("branch-free", launching(branch_free<Paths>, count));
   trial.on_gpu("warp-uniform", launching(warp_uniform<Paths>, whole_pairs));
-  trial.on_cpu("CPU loop", [=](const lab::arguments& at) {
+  const auto loop = [=](const lab::arguments& at) {
     for (std::int64_t i = 0; i < count; ++i) at[items][i] = by_parity<Paths>{}(i, at[items][i]);
-  });
-  add_library_rows(trial, "transform_indexed", [=](auto on, const lab::arguments& at) {
+  };
+  const auto library = [=](auto on, const lab::arguments& at) {
     transform_indexed(on, at.view_of(items), at.view_of(items), by_parity<Paths>{});
-  });
+  };
+  add_reference_rows(trial, "transform_indexed", library, loop);
   return trial;
 }
 

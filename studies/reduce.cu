@@ -144,6 +144,7 @@ struct by_last_block {
     if (__syncthreads_or(last) == 0) return;
 
     Sum total = 0;
+#pragma unroll 8
     for (std::int64_t i = rank; i < std::int64_t{gridDim.x} * holders; i += block_threads()) {
       total += grid.partials[i];
     }
@@ -223,12 +224,13 @@ lab::trial whole_sum(const setup& at_size) {
   trial.on_gpu("one warp with shuffles", [=](const lab::arguments& at) {
     one_warp<<<1, warp_size, 0, at.stream>>>(at[buffers.in], count, at[buffers.out]);
   });
-  trial.on_cpu("CPU loop", [=](const lab::arguments& at) {
+  const auto loop = [=](const lab::arguments& at) {
     *at[buffers.out] = std::accumulate(at[buffers.in], at[buffers.in] + count, sum_t<T>{0});
-  });
-  add_library_rows(trial, "sum", [=](auto on, const lab::arguments& at) {
+  };
+  const auto library = [=](auto on, const lab::arguments& at) {
     sum(on, at.view_of(buffers.in), at.view_of(buffers.out));
-  });
+  };
+  add_reference_rows(trial, "sum", library, loop);
   return trial;
 }
 

@@ -20,11 +20,11 @@ lab::trial reversal_trial(std::string title, std::int64_t count, AddKernels add_
   std::vector<T> after(before.rbegin(), before.rend());
   const auto items = trial.in_place("items", std::move(before), std::move(after));
   add_kernels(trial, items);
-  trial.on_cpu("CPU loop",
-               [=](const lab::arguments& at) { std::reverse(at[items], at[items] + count); });
-  add_library_rows(trial, "reverse", [=](auto on, const lab::arguments& at) {
+  const auto loop = [=](const lab::arguments& at) { std::reverse(at[items], at[items] + count); };
+  const auto library = [=](auto on, const lab::arguments& at) {
     lanewise::reverse(on, at.view_of(items), at.view_of(items));
-  });
+  };
+  add_reference_rows(trial, "reverse", library, loop);
   return trial;
 }
 

@@ -24,7 +24,7 @@ __global__ void mirrored_tiles(float* items, std::int64_t count) {
   const auto length = static_cast<int>(::min(count / 2 - start, std::int64_t{block_threads()}));
   float* front = items + start;
   float* back = items + (count - start - length);
-  float* front_tile = dynamic_shared<float>();
+  auto* front_tile = dynamic_shared<float>();
   float* back_tile = front_tile + block_threads();
   const int i = rank_in_block();
   if (i < length) {
@@ -45,6 +45,7 @@ constexpr int quad = 4;
 __global__ void wide_accesses(float* items, std::int64_t count) {
   const std::int64_t first = rank_in_grid() * quad;
   if (first + quad > count / 2) {
+#pragma unroll 1
     for (std::int64_t i = first; i < count / 2; ++i) swap_with_mirror(items, count, i);
     return;
   }

@@ -7,7 +7,7 @@
 namespace lanewise::studies {
 namespace {
 
-constexpr int static_capacity = 48 * 1024 / sizeof(int);
+constexpr int static_capacity = (48 << 10) / sizeof(int);
 
 __device__ void reverse_through(int* staged, int* items, int count) {
   for (int i = rank_in_block(); i < count; i += block_threads()) staged[i] = items[i];

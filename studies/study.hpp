@@ -48,10 +48,13 @@ inline std::vector<study> all() {
   return {aliasing(), divergence(), reverse(), shared_memory(), reduce()};
 }
 
-// Adds the library's call as a row on each processor. `call` takes a back end and the arguments.
+// Adds the rows that every table ends with: the library on the GPU, a plain loop, and the library
+// on the CPU. `call` takes a back end and the arguments.
 template <class Call>
-void add_library_rows(lab::trial& trial, const std::string& name, Call call) {
+void add_reference_rows(lab::trial& trial, const std::string& name, Call call,
+                        lab::variant::body plain_loop) {
   trial.on_gpu("lw::" + name, [call](const lab::arguments& at) { call(gpu{at.stream}, at); });
+  trial.on_cpu("CPU loop", std::move(plain_loop));
   trial.on_cpu("CPU lw::" + name, [call](const lab::arguments& at) { call(cpu{}, at); });
 }
 

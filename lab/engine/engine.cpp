@@ -16,13 +16,11 @@ constexpr std::array poisons{std::byte{0xff}, std::byte{0x5a}};
 // Streams the trial's compulsory bytes and does nothing else.
 contender ceiling_on(machine& host, const traffic& compulsory, row& record) {
   const auto bytes = static_cast<std::size_t>(compulsory.bytes);
-  const std::size_t half = padded(bytes / 2 + 1);
+  const std::size_t half = padded((bytes + 1) / 2);
   const memory block = host.allocate(2 * half, false);
   const region all(block.get(), 2 * half);
   host.fill(all, poisons.back());
-  const work copy = [&host, block, all, half, bytes] {
-    host.copy(all.subspan(half, bytes / 2), all.data());
-  };
+  const work copy = [&host, block, all, half] { host.copy(all.last(half), all.data()); };
   const work read = [&host, block, all, bytes] { host.read(all.first(padded(bytes))); };
   const work& task = compulsory.pattern == traffic::like::copy ? copy : read;
   host.run(task);  // loads its module, which cannot happen behind the gate

@@ -19,7 +19,7 @@ struct row {
   std::string left_out_because = {};
   std::optional<fault> rejection = {};
   clock timed_by = clock::events;
-  std::vector<double> times_us = {};  // one for each round; none unless verified
+  std::vector<double> times_us = {};  // round by round, from the first; none unless verified
 
   [[nodiscard]] bool verified() const { return left_out_because.empty() && !rejection; }
   [[nodiscard]] bool timed() const { return !times_us.empty(); }

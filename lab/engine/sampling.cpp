@@ -32,14 +32,20 @@ bool add_sample(const contender& one, bool warm_cache) {
   return false;
 }
 
-bool verdicts_are_clear(std::span<const contender> contenders) {
-  const row* baseline = nullptr;
+// The baseline and the rows on its processor that still lack a verdict. The others keep the times
+// they have, which pair with the baseline's first ones. Empty if there is nothing left to decide.
+std::vector<contender> undecided(std::span<const contender> contenders) {
+  std::vector<contender> remaining;
   for (const contender& one : contenders) {
     if (!one.needs_verdict || !one.record->timed()) continue;
-    if (baseline == nullptr) baseline = one.record;
-    if (one.record->over(*baseline).judged() == verdict::inconclusive) return false;
+    if (remaining.empty() ||
+        (one.host == remaining.front().host &&
+         one.record->over(*remaining.front().record).judged() == verdict::inconclusive)) {
+      remaining.push_back(one);
+    }
   }
-  return true;
+  if (remaining.size() == 1) remaining.clear();
+  return remaining;
 }
 
 }  // namespace
@@ -56,22 +62,26 @@ bool survives(row& record, const work& action) {
 
 void sample(std::span<const contender> contenders, const timing_options& options,
             const std::function<void(int round)>& on_round) {
-  std::vector<contender> order(contenders.begin(), contenders.end());
+  using ticks = std::chrono::steady_clock;
   std::mt19937 random(std::random_device{}());
-  const auto start = std::chrono::steady_clock::now();
+  std::vector<contender> active(contenders.begin(), contenders.end());
+  ticks::time_point extra_rounds_start;
   // Round 0 warms up, and its times are dropped.
-  for (int round = 0; round <= options.most_rounds; ++round) {
+  for (int round = 0; round <= options.most_rounds && !active.empty(); ++round) {
     on_round(round);
+    std::vector<contender> order = active;
     std::ranges::shuffle(order, random);
     bool clock_changed = false;
     for (const contender& one : order) clock_changed |= add_sample(one, options.warm_cache);
     if (round == 0 || clock_changed) {
-      for (const contender& one : order) one.record->times_us.clear();
+      active.assign(contenders.begin(), contenders.end());
+      for (const contender& one : active) one.record->times_us.clear();
       round = 0;
     }
     if (round < options.least_rounds) continue;
-    const bool out_of_time = std::chrono::steady_clock::now() - start >= options.time_limit;
-    if (out_of_time || verdicts_are_clear(contenders)) return;
+    if (round == options.least_rounds) extra_rounds_start = ticks::now();
+    if (ticks::now() - extra_rounds_start >= options.extra_time) return;
+    active = undecided(active);
   }
 }
 

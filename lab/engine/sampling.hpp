@@ -11,10 +11,10 @@ namespace lanewise::lab {
 
 struct timing_options {
   bool warm_cache = false;
-  // Between these, sampling stops once every verdict is clear or the time is up.
-  int least_rounds = 15;
-  int most_rounds = 400;
-  std::chrono::duration<double> time_limit = std::chrono::seconds(2);
+  // Every row gets the least. Rows without a verdict then go on, within both limits.
+  int least_rounds = 21;
+  int most_rounds = 1000;
+  std::chrono::duration<double> extra_time = std::chrono::seconds(1);
 };
 
 struct contender {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 
 namespace lanewise::lab {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 std::size_t implausible_counts(std::size_t rounds) {
   const auto n = static_cast<double>(rounds);
   const double log_threshold = -std::log(1 - confidence);
-  double log_winnings = n * std::log(2.0) - std::log(n + 1);
+  double log_winnings = n * std::numbers::ln2 - std::log(n + 1);
   std::size_t count = 0;
   while (log_winnings >= log_threshold) {
     const auto k = static_cast<double>(count++);

@@ -69,7 +69,7 @@ axis_split chosen_axis::split() const {
 shape chosen_axis::replaced_by(const shape& extents) const {
   std::array<std::int64_t, std::size_t{2} * shape::max_rank> joined{};
   auto* last = std::copy_n(shape_.begin(), first_, joined.data());
-  last = std::copy(extents.begin(), extents.end(), last);
+  last = std::ranges::copy(extents, last).out;
   last = std::copy(shape_.begin() + end_, shape_.end(), last);
   return std::span(joined.data(), last);
 }

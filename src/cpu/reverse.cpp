@@ -8,22 +8,21 @@
 namespace lanewise::detail::on_cpu {
 namespace {
 
-void swap_bytes(std::byte* a, std::byte* b, std::size_t bytes) {
-  constexpr std::size_t chunk_bytes = 256;
-  for (std::size_t done = 0; done < bytes; done += chunk_bytes) {
-    const std::size_t count = std::min(chunk_bytes, bytes - done);
-    std::array<std::byte, chunk_bytes> held;
-    std::memcpy(held.data(), a + done, count);
-    std::memcpy(a + done, b + done, count);
-    std::memcpy(b + done, held.data(), count);
-  }
+void swap_rows(std::byte* a, std::byte* b, std::size_t bytes) { std::swap_ranges(a, a + bytes, b); }
+
+template <std::size_t Bytes>
+void swap_rows(std::byte* a, std::byte* b, std::integral_constant<std::size_t, Bytes>) {
+  std::array<std::byte, Bytes> held;
+  std::memcpy(held.data(), a, Bytes);
+  std::memcpy(a, b, Bytes);
+  std::memcpy(b, held.data(), Bytes);
 }
 
 template <class RowSize>
 void reverse_rows(const std::byte* in, std::byte* out, std::size_t rows, RowSize row_bytes) {
   if (in == out) {
     for (std::size_t row = 0; row < rows / 2; ++row) {
-      swap_bytes(out + row * row_bytes, out + (rows - 1 - row) * row_bytes, row_bytes);
+      swap_rows(out + row * row_bytes, out + (rows - 1 - row) * row_bytes, row_bytes);
     }
   } else {
     for (std::size_t row = 0; row < rows; ++row) {

@@ -58,7 +58,7 @@ __global__ void reduce_axis_kernel(Reducer reducer, const typename Reducer::item
 template <class Reducer>
 __global__ void fold_parts_kernel(Reducer reducer, const typename Reducer::partial* partials,
                                   axis_plan plan) {
-  constexpr std::int64_t group_parts = 64 * warp_size;
+  constexpr std::int64_t group_parts = std::int64_t{64} * warp_size;
   const std::int64_t inner = plan.split.inner;
   const std::int64_t slot = grid_rank() / warp_size;
   if (slot >= plan.split.outer * inner) return;

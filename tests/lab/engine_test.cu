@@ -15,7 +15,7 @@ namespace {
 using testing::HasSubstr;
 
 constexpr int count = 100;
-const timing_options brief{.least_rounds = 12, .most_rounds = 12};
+constexpr timing_options brief{.least_rounds = 12, .most_rounds = 12};
 
 enum class flaw : std::uint8_t {
   none,
@@ -186,6 +186,34 @@ TEST(Sampling, RestoresBeforeEveryRunAndInterleavesAtRandom) {
   for (std::size_t round = 1; round <= 200; ++round)
     rounds.insert(order.substr(order.size() - 3 * round, 3));
   EXPECT_THAT(rounds, testing::ElementsAre("abc", "acb", "bac", "bca", "cab", "cba"));
+}
+
+TEST(Sampling, OnlyRowsWithoutAVerdictGoOnPastTheLeastRounds) {
+  using namespace std::chrono_literals;
+  // A clock that replays each row's two times in turn.
+  struct scripted final : machine {
+    double next = 0;
+    [[nodiscard]] std::string name() const override { return "scripted"; }
+    memory allocate(std::size_t, bool) override { return nullptr; }
+    void copy(region, const std::byte*) override {}
+    void fill(region, std::byte) override {}
+    void read(region) override {}
+    void run(const work& task) override { task(); }
+    std::optional<double> time(const work& task, clock) override { return task(), next; }
+    [[nodiscard]] std::size_t eviction_bytes() const override { return 0; }
+  } host;
+  std::vector rows(3, row{"", processor::cpu});
+  const auto alternating = [&](row& record, double odd, double even) {
+    const work task = [&, odd, even] { host.next = record.times_us.size() % 2 == 1 ? odd : even; };
+    return contender{&record, &host, task, [] {}, [] {}, true};
+  };
+  const std::array contenders{alternating(rows[0], 10, 10), alternating(rows[1], 5, 5),
+                              alternating(rows[2], 5, 20)};
+  sample(contenders, {.least_rounds = 12, .most_rounds = 40, .extra_time = 1h}, [](int) {});
+  EXPECT_EQ(rows[0].times_us.size(), 40U);
+  EXPECT_EQ(rows[1].times_us.size(), 12U);
+  EXPECT_EQ(rows[2].times_us.size(), 40U);
+  EXPECT_EQ(rows[1].over(rows[0]).judged(), verdict::faster);
 }
 
 class GpuEngine : public testing::Test {

@@ -24,7 +24,7 @@ TEST(Shape, WithNoAxesIsOneItem) {
 }
 
 TEST(Shape, RefusesWhatCannotExist) {
-  const auto refused = [](const std::string& words, auto... extents) {
+  const auto refused = [](const std::string& words, const auto&... extents) {
     return throws(error_code::shape, words, [=] { return shape(extents...); });
   };
   EXPECT_TRUE(refused("extent -1 is negative", 2, -1));

@@ -73,7 +73,7 @@ __device__ auto reduce_packets(const Reducer& reducer, const typename Reducer::i
        tile += std::int64_t{gridDim.x} * tile_packets) {
     const auto packets = static_cast<int>(::min(range.packets - tile, std::int64_t{tile_packets}));
     const std::int64_t first = range.packet_start(tile + thread);
-    constexpr int step_items = Tuning::threads * Items;
+    constexpr auto step_items = std::int64_t{Tuning::threads} * Items;
     packet<typename Reducer::item, Items> loaded[Tuning::packets_in_flight];
     LANEWISE_UNROLL
     for (int step = 0; step < Tuning::packets_in_flight; ++step) {
