@@ -10,8 +10,7 @@
 
 namespace lanewise::bench {
 
-// In a race's trial, this row is ours. Rows whose names start with an asterisk or with ours are
-// shown beside it, and all others are peers.
+// In a race's trial, this row is ours, and every row whose name does not start with it is a peer.
 inline constexpr const char* our_name = "Lanewise";
 
 struct target {
@@ -19,6 +18,7 @@ struct target {
 
   against rival;
   double least_ratio;
+  std::string only_peer = {};  // if the target was set against this one alone
 };
 
 struct race {
@@ -38,8 +38,9 @@ struct standing {
   double peer_us;
   lab::speedup over_peer;
   double share_of_ceiling;
+  double against_goal;
 
-  [[nodiscard]] bool met() const;
+  [[nodiscard]] bool met() const { return against_goal >= goal.least_ratio; }
 };
 
 // Nothing unless our row, a peer and the ceiling were all timed.

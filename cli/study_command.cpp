@@ -111,7 +111,9 @@ exit_code study_command::run() const {
       fmt::format("\n{} rows verified at awkward sizes{} and timed, {} rejected, {} left out.\n",
                   rows.verified, has_gpu ? " and block shapes" : "", rows.rejected, rows.left_out));
   destination.write(report);
-  return rows.rejected > 0 ? exit_code::kernel_at_fault : exit_code::all_well;
+  if (rows.rejected > 0) return exit_code::kernel_at_fault;
+  if (has_gpu && !judge.gpu()->usable()) throw lab::cannot_judge("the GPU stopped working");
+  return exit_code::all_well;
 }
 
 }  // namespace lanewise::cli

@@ -16,6 +16,9 @@ target_include_directories(lanewise
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE .)
 target_compile_features(lanewise PUBLIC cxx_std_20)
-target_compile_options(lanewise INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
+# cxx_std_20 reaches CUDA sources only in a project that has enabled C++ too.
+target_compile_options(lanewise INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>
+  $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>)
 # Releases keep source compatibility, not binary, so each has its own soname.
 set_target_properties(lanewise PROPERTIES VERSION ${PROJECT_VERSION})

@@ -103,7 +103,8 @@ struct registers_only {
   }
 };
 
-// Where the grid's partial sums meet. `out` must start at zero for by_atomic_add.
+// Where the grid's partial sums meet. `finished_blocks` starts at zero, and for by_atomic_add so
+// does `out`.
 template <class Sum>
 struct meeting {
   Sum* out;
@@ -149,10 +150,7 @@ struct by_last_block {
       total += grid.partials[i];
     }
     total = block_reduce(total);
-    if (rank == 0) {
-      *grid.out = total;
-      finished.store(0, cuda::memory_order_relaxed);
-    }
+    if (rank == 0) *grid.out = total;
   }
 };
 

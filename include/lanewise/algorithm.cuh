@@ -36,7 +36,8 @@ void transform(const char* operation, On on, Arguments&... arguments) {
   const auto all = std::tie(arguments...);
   [&]<std::size_t... Input>(std::index_sequence<Input...>) {
     const view out(std::get<inputs>(all));
-    check_transform(operation, {{"in", input(std::get<Input>(all))}...}, {"out", output(out)});
+    check_transform(operation, {{input_name(Input, inputs), input(std::get<Input>(all))}...},
+                    {"out", output(out)});
     run_transform<Indexed>(on, operation, std::get<inputs + 1>(all), out,
                            view(std::get<Input>(all))...);
   }(std::make_index_sequence<inputs>{});

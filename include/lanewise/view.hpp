@@ -10,15 +10,24 @@
 namespace lanewise {
 namespace detail {
 
-// A view, a span, a vector, or anything else with contiguous items.
 template <class Array>
-concept contiguous = requires(Array& array) {
+concept iterates_with_a_stride =
+    requires(Array& array) { requires !std::contiguous_iterator<decltype(array.begin())>; };
+
+// A view, a span, a vector, or anything else with data() and size().
+template <class Array>
+concept contiguous = !iterates_with_a_stride<Array> && requires(Array& array) {
   requires std::is_pointer_v<decltype(std::data(array))>;
   std::size(array);
 };
 
 template <contiguous Array>
 using element_t = std::remove_pointer_t<decltype(std::data(std::declval<Array&>()))>;
+
+// A container that owns its items is const when they are; a span or a view is not.
+template <class Array>
+concept temporary_container =
+    !std::is_lvalue_reference_v<Array> && !std::is_same_v<element_t<Array>, element_t<const Array>>;
 
 template <contiguous Array>
 shape shape_of(const Array& array) {
@@ -40,14 +49,15 @@ concept viewable_as =
 // A pointer and a row-major shape. It owns nothing, and may point to host or device memory.
 template <class T>
 class view {
-  static_assert(std::is_trivially_copyable_v<T>, "lanewise moves items as bytes");
+  static_assert(std::is_trivially_copyable_v<T>, "items must be trivially copyable");
 
  public:
   view(T* data, const lanewise::shape& shape) : data_(data), shape_(shape) {}
 
   // From a container, as one axis; or from a view, to add const or to rename a CUDA half type.
   template <detail::contiguous Array>
-    requires detail::viewable_as<detail::element_t<Array>, T>
+    requires(detail::viewable_as<detail::element_t<Array>, T> &&
+             !detail::temporary_container<Array>)
   view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): it copies a view alike
       : view(reinterpret_cast<T*>(std::data(array)), detail::shape_of(array)) {}
 
@@ -74,9 +84,12 @@ struct erased_view {
   template <contiguous Array>
   erased_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): not `contiguous`
       : erased_view(std::data(array), item_type_of<element_t<Array>>, shape_of(array)) {
-    static_assert(std::is_trivially_copyable_v<element_t<Array>>, "lanewise moves items as bytes");
+    static_assert(std::is_trivially_copyable_v<element_t<Array>>,
+                  "items must be trivially copyable");
     static_assert(std::is_const_v<Void> || !std::is_const_v<element_t<Array>>,
                   "an output cannot have const items");
+    static_assert(std::is_const_v<Void> || !temporary_container<Array>,
+                  "an output cannot be a temporary container");
   }
 
   Void* data;

@@ -42,13 +42,14 @@ class engine::bench {
   trial_result verify(const known_faults& faults) {
     trial_result result{subject_.title, subject_.items, subject_.compulsory.bytes};
     for (const variant& one : subject_.variants) {
-      row& record = result.rows.emplace_back(row{one.name, one.runs_on, why_left_out(one)});
-      if (!record.left_out_because.empty()) continue;
+      row& record = result.rows.emplace_back(row{one.name, one.runs_on});
+      // First, because the fault may be the very reason why nothing can run.
       if (const auto known = faults.find(one.name); known != faults.end()) {
         record.rejection = known->second;
-      } else {
-        verify(one, record);
+        continue;
       }
+      record.left_out_because = why_left_out(one);
+      if (record.left_out_because.empty()) verify(one, record);
     }
     return result;
   }
@@ -122,7 +123,7 @@ engine::engine(listener on_progress)
     : on_progress_(std::move(on_progress)), cpu_(make_cpu_machine()) {
   try {
     gpu_ = make_gpu_machine();
-  } catch (const cannot_judge& absent) {
+  } catch (const no_gpu& absent) {
     why_no_gpu_ = absent.what();
   }
 }

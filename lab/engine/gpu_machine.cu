@@ -162,7 +162,11 @@ class gpu_machine final : public machine {
 std::unique_ptr<machine> make_gpu_machine() {
   int driver_version = 0;
   check(cudaDriverGetVersion(&driver_version));
-  if (driver_version == 0) throw cannot_judge("no NVIDIA driver is installed");
+  if (driver_version == 0) throw no_gpu("no NVIDIA driver is installed");
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    throw no_gpu(cudaGetErrorString(status));
+  }
   return std::make_unique<gpu_machine>();
 }
 

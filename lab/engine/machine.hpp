@@ -22,7 +22,12 @@ using work = std::function<void()>;
 
 // The lab cannot go on, through no fault of a variant.
 class cannot_judge : public std::runtime_error {
+ public:
   using std::runtime_error::runtime_error;
+};
+
+class no_gpu : public cannot_judge {
+  using cannot_judge::cannot_judge;
 };
 
 // Operations take effect in the order of their calls.
@@ -69,7 +74,7 @@ constexpr std::size_t padded(std::size_t bytes) {
 }
 
 std::unique_ptr<machine> make_cpu_machine();
-// Throws cannot_judge, with the reason, where there is no GPU.
+// Throws no_gpu where there is none, and cannot_judge where there is one that will not start.
 std::unique_ptr<machine> make_gpu_machine();
 
 }  // namespace lanewise::lab

@@ -20,7 +20,7 @@ double trial_result::gigabytes_per_second(const row& timed) const {
 std::optional<double> trial_result::share_of_ceiling(const row& timed) const {
   const auto ceiling = std::ranges::find(ceilings, timed.runs_on, &row::runs_on);
   if (ceiling == ceilings.end()) return std::nullopt;
-  return ceiling->median_us() / timed.median_us();
+  return timed.over(*ceiling).estimate;
 }
 
 }  // namespace lanewise::lab

@@ -54,7 +54,11 @@ bool survives(row& record, const work& action) {
   try {
     action();
     return true;
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& failure) {
+    const auto* ours = dynamic_cast<const error*>(&failure);
+    if (ours != nullptr && ours->code() == error_code::out_of_memory) throw;
     record.rejection = {fault::kind::failed_to_run, std::string("failed: ") + failure.what()};
     return false;
   }

@@ -30,7 +30,7 @@ struct contender {
 void sample(std::span<const contender> contenders, const timing_options& options,
             const std::function<void(int round)>& on_round);
 
-// Runs `action`. If it throws, rejects the row and returns false.
+// Runs `action`. If it throws, rejects the row and returns false; a lack of memory is passed on.
 bool survives(row& record, const work& action);
 
 }  // namespace lanewise::lab

@@ -119,7 +119,10 @@ void check_transform(const char* operation, std::initializer_list<operand> input
   // A flat array fits any shape, so the others are held to the first that is not flat.
   const auto* shaped =
       std::ranges::find_if(inputs, [](const operand& in) { return in.shape->rank() != 1; });
-  const shape& expected = *(shaped != inputs.end() ? shaped : inputs.begin())->shape;
+  const bool out_decides =
+      shaped == inputs.end() && out.shape->size() == inputs.begin()->shape->size();
+  const shape& expected =
+      out_decides ? *out.shape : *(shaped != inputs.end() ? shaped : inputs.begin())->shape;
   check_pointer(operation, out);
   check_shape(operation, out, expected);
   for (const operand& in : inputs) {

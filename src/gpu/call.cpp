@@ -111,9 +111,15 @@ gpu_call::gpu_call(const char* operation, gpu on, std::initializer_list<operand>
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     cudaGetLastError();
-    fail(error_code::no_gpu, operation, "no GPU is available (", cudaGetErrorString(status),
+    int driver_version = 0;
+    cudaDriverGetVersion(&driver_version);
+    fail(error_code::no_gpu, operation, "no GPU is available (",
+         driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status),
          "); lanewise::cpu needs none");
   }
+  // Work on the legacy stream would ruin the capture of any blocking stream. Asking first only
+  // throws.
+  if (stream_ == cudaStreamLegacy) static_cast<void>(capturing());
   device_ = &device::current(*this);
   for (const operand& array : arrays) require_reachable(array);
   // Last, because the destructor undoes it.

@@ -164,6 +164,20 @@ TEST_P(Engine, RejectsAVariantForAFaultFoundElsewhere) {
   EXPECT_FALSE(result.rows[0].timed());
 }
 
+TEST_P(Engine, AKnownFaultIsShownEvenWhereTheVariantCannotRun) {
+  add("too large here", flaw::none);
+  subject_.variants[0].left_out_because = "it does not fit";
+  const engine::known_faults faults{{"too large here", {fault::kind::failed_to_run, "crashed"}}};
+  EXPECT_TRUE(judge_.measure(subject_, brief, faults).any_rejected());
+}
+
+TEST_P(Engine, ALackOfMemoryIsNotTheVariantsFault) {
+  subject_.variants.push_back({"hungry", GetParam(), [](const arguments&) {
+                                 throw error(error_code::out_of_memory, "full");
+                               }});
+  EXPECT_THROW(judge_.verify(subject_), error);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Engine, testing::Values(processor::cpu, processor::gpu),
                          [](const auto& where) {
                            return where.param == processor::gpu ? "gpu" : "cpu";
@@ -249,8 +263,11 @@ TEST_F(FreshProcess, ACrashedKernelIsRejectedAndNoOtherIsBlamed) {
   subject_.on_gpu("after", [](const arguments&) {});
   subject_.on_cpu("on the host", [](const arguments&) {});
   const auto judged_fairly = [this] {
-    const std::vector<row> rows = engine().measure(subject_, brief).rows;
-    return !rows[0].left_out_because.empty() && rows[1].rejection &&
+    engine judge;
+    const std::vector<row> rows = judge.measure(subject_, brief).rows;
+    const engine::known_faults faults{{"crashes", rows[1].rejection.value_or(fault{})}};
+    return judge.measure(subject_, brief, faults).any_rejected() &&
+           !rows[0].left_out_because.empty() && rows[1].rejection &&
            !rows[2].left_out_because.empty() && rows[3].timed();
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");

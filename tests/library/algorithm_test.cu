@@ -53,6 +53,13 @@ struct add_counts {
   }
 };
 
+struct unchanged {
+  template <class T>
+  LANEWISE_HOST_DEVICE T operator()(const T& item) const {
+    return item;
+  }
+};
+
 class Algorithm : public on_each_backend {
  protected:
   static std::vector<std::int64_t> sizes() { return sizes_around({1, 16, 48, 2048, 8192, 70'000}); }
@@ -121,6 +128,15 @@ TEST_P(Algorithm, TransformTakesItemsOfOddSize) {
   EXPECT_TRUE(same_bits(pixels.read(), expected));
 }
 
+// Argument-dependent lookup on these finds the standard library's own bit_cast.
+TEST_P(Algorithm, TransformTakesStandardTypesWithConstructors) {
+  using counts = std::array<digit_counts, 1>;
+  const auto in = input(random_.any<counts>(9));
+  const auto out = output<counts>(9);
+  with_backend([&](auto on) { transform(on, in, out.as({3, 3}), unchanged{}); });
+  EXPECT_TRUE(same_bits(out.read(), in.initial()));
+}
+
 TEST_P(Algorithm, ReduceTakesTheCallersTypes) {
   const interval empty(INT32_MAX, INT32_MIN);
   for (const std::int64_t count : sizes()) {
@@ -139,7 +155,7 @@ TEST_P(Algorithm, BadArgumentsThrowBeforeAnythingIsWritten) {
       return throws(code, words, [&] { transform(on, a, b, to, weighted_sum{}); });
     };
     EXPECT_TRUE(refused(error_code::shape, "`out` has shape [5]", items, items, out.as(5)));
-    EXPECT_TRUE(refused(error_code::shape, "`in` has shape [3, 2]", items.as({2, 3}),
+    EXPECT_TRUE(refused(error_code::shape, "`in[1]` has shape [3, 2]", items.as({2, 3}),
                         items.as({3, 2}), out));
     EXPECT_TRUE(
         refused(error_code::overlap, "overlaps", out.as(5), items.as(5), {items.data() + 1, 5}));

@@ -82,18 +82,28 @@ TEST_F(Runtime, ManyThreadsOnTheirOwnAndOnSharedStreams) {
   constexpr int threads = 6;
   constexpr std::int64_t calls = 20;
   const auto shared = make_stream();
+  // Allocating or freeing would synchronise the threads, so all of it happens outside them.
+  std::vector<std::shared_ptr<CUstream_st>> own;
+  std::vector<array<int>> items;
+  std::vector<array<std::int64_t>> totals;
+  for (int thread = 0; thread < threads; ++thread) {
+    own.push_back(make_stream());
+    items.push_back(filled(thread + 1));
+    totals.push_back(results(calls));
+  }
   std::vector<std::jthread> workers;
-  for (int thread = 1; thread <= threads; ++thread) {
-    workers.emplace_back([&shared, thread] {
-      const auto own = make_stream();
-      const auto items = filled(thread);
-      const auto totals = results(calls);
+  for (int thread = 0; thread < threads; ++thread) {
+    workers.emplace_back([&, thread] {
+      const std::array streams{own[thread].get(), shared.get(), cudaStreamPerThread};
       for (std::int64_t call = 0; call < calls; ++call) {
-        const std::array streams{own.get(), shared.get(), cudaStreamPerThread};
-        sum(gpu{streams[call % 3]}, items, view{totals.data() + call, 1});
+        sum(gpu{streams[call % 3]}, items[thread], view{totals[thread].data() + call, 1});
       }
-      EXPECT_THAT(totals.read(), Each(thread * count));
+      cudaStreamSynchronize(cudaStreamPerThread);
     });
+  }
+  workers.clear();
+  for (int thread = 0; thread < threads; ++thread) {
+    EXPECT_THAT(totals[thread].read(), Each((thread + 1) * count));
   }
 }
 
@@ -157,6 +167,16 @@ TEST_F(Runtime, CallsLeaveACaptureOnAnotherStreamIntact) {
     sum(gpu{stream.get()}, copies, total);
   });
   EXPECT_THAT(total.read(), ElementsAre(count));
+}
+
+TEST_F(Runtime, TheLegacyStreamIsRefusedWhileABlockingStreamIsCaptured) {
+  const auto items = filled(1);
+  cudaStream_t blocking = nullptr;
+  ASSERT_CUDA(cudaStreamCreate(&blocking));
+  capture(blocking, [&] {
+    EXPECT_TRUE(throws(error_code::cuda, "capturing", [&] { reverse(gpu{}, items, items); }));
+  });
+  ASSERT_CUDA(cudaStreamDestroy(blocking));
 }
 
 // Spins until the host sets flags[0], and sets flags[1] if it gives up first.

@@ -41,6 +41,8 @@ TEST(View, ComesFromContainers) {
   static_assert(std::is_same_v<decltype(view(std::span(vector))), view<int>>);
   static_assert(!std::is_constructible_v<view<float>, view<const float>>);
   static_assert(!std::is_constructible_v<view<float>, view<int>>);
+  static_assert(!std::is_constructible_v<view<int>, std::vector<int>>, "it would dangle");
+  static_assert(std::is_constructible_v<view<int>, std::span<int>>);
   const view<const int> flat = vector;
   EXPECT_EQ(flat.data(), vector.data());
   EXPECT_TRUE(flat.shape() == shape(3));

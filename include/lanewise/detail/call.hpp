@@ -5,6 +5,7 @@
 #include <lanewise/backend.hpp>
 #include <lanewise/view.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -23,6 +24,11 @@ struct operand {
   item_type type;
   const lanewise::shape* shape;
 };
+
+constexpr const char* input_name(std::size_t index, std::size_t inputs) {
+  constexpr std::array names{"in[0]", "in[1]", "in[2]", "in[3]"};
+  return inputs > 1 && index < names.size() ? names[index] : "in";
+}
 
 // Throw unless the arguments follow the operation's rules for shapes, pointers and overlap.
 LANEWISE_API void check_transform(const char* operation, std::initializer_list<operand> inputs,
@@ -60,7 +66,7 @@ class LANEWISE_API gpu_call {
   void check(int status, const char* doing) const;
 
  private:
-  struct device;
+  struct __attribute__((visibility("hidden"))) device;
   void require_reachable(const operand& array) const;
 
   const char* operation_;

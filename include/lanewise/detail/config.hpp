@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Lanewise needs C++20: compile with -std=c++20"
+#endif
+
 #define LANEWISE_API __attribute__((visibility("default")))
 
 #ifdef __CUDACC__

@@ -9,6 +9,15 @@
 
 namespace lanewise::detail {
 
+// A function named on the host decays to its host address, which a kernel cannot call.
+template <class Function>
+consteval bool require_callable_object() {
+  static_assert(std::is_class_v<Function>,
+                "on the GPU, pass a lambda or a functor; wrap a function as "
+                "[] __device__(auto x) { return f(x); }");
+  return true;
+}
+
 template <bool Indexed, class Function, class Out>
 struct item_by_item {
   Function function;
@@ -31,9 +40,12 @@ struct item_by_item {
 template <bool Indexed, class Function, class Out, class... In>
 void run_transform(gpu on, const char* operation, Function function, const view<Out>& out,
                    const view<In>&... in) {
-  const gpu_call call(operation, on, {{"in", input(in)}..., {"out", output(out)}});
-  map(call, item_by_item<Indexed, Function, Out>{function}, out.size(), out.data(),
-      static_cast<const In*>(in.data())...);
+  static_assert(require_callable_object<Function>());
+  std::size_t number = 0;
+  const gpu_call call(operation, on,
+                      {{input_name(number++, sizeof...(In)), input(in)}..., {"out", output(out)}});
+  detail::map(call, item_by_item<Indexed, Function, Out>{function}, out.size(), out.data(),
+              static_cast<const In*>(in.data())...);
 }
 
 template <class In, class Out, class Op>
@@ -55,6 +67,7 @@ struct callers_reducer {
 
 template <class In, class Out, class Op>
 void run_reduce(gpu on, const view<In>& in, const view<Out>& out, const Out& identity, Op op) {
+  static_assert(require_callable_object<Op>());
   gpu_call call("reduce", on, {{"in", input(in)}, {"out", output(out)}});
   const callers_reducer<std::remove_const_t<In>, Out, Op> reducer{out.data(), identity, op};
   reduce_whole(call, reducer, in.data(), in.size());

@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(Layout::threads)
   map_packets<Layout>(function, range, out, map_input<Layout, In>(in, range)...);
   if (blockIdx.x == 0 && threadIdx.x < range.edges) {
     const std::int64_t position = range.edge_item(threadIdx.x);
-    function(position, load_item(in + position)...).store(out + position);
+    function(position, detail::load_item(in + position)...).store(out + position);
   }
 }
 
@@ -86,8 +86,8 @@ void launch_map(const gpu_call& call, const Function& function, std::int64_t cou
   const auto range = packed_range<Items>::of(out, count, InputsAligned ? 0 : Items);
   const auto blocks =
       std::max<std::int64_t>(1, divide_up(range.packets, layout::packets_per_block));
-  launch(call, map_kernel<layout, Function, Out, In...>, blocks, layout::threads, function, range,
-         out, in...);
+  detail::launch(call, map_kernel<layout, Function, Out, In...>, blocks, layout::threads, function,
+                 range, out, in...);
 }
 
 template <class Tuning = map_tuning, class Function, class Out, class... In>
@@ -98,12 +98,12 @@ void map(const gpu_call& call, const Function& function, std::int64_t count, Out
   if constexpr (items > 1) {
     // A struct may be less aligned than it is long. Then no run of them starts on a boundary.
     if constexpr (alignof(Out) < sizeof(Out)) {
-      if (!is_aligned(out, sizeof(Out))) {
+      if (!detail::is_aligned(out, sizeof(Out))) {
         return launch_map<Tuning, 1, true>(call, function, count, out, in...);
       }
     }
     const std::int64_t head = packed_range<items>::of(out, count).head;
-    if (!(is_aligned(in + head, items * sizeof(In)) && ...)) {
+    if (!(detail::is_aligned(in + head, items * sizeof(In)) && ...)) {
       return launch_map<Tuning, items, false>(call, function, count, out, in...);
     }
   }

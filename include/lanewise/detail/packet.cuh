@@ -46,7 +46,7 @@ __device__ T read_as(const void* source) {
     memcpy(static_cast<void*>(&value), source, sizeof(T));
     return value;
   } else {
-    return bit_cast<T>(read_as<bytes_of<T>>(source));
+    return detail::bit_cast<T>(read_as<bytes_of<T>>(source));
   }
 }
 

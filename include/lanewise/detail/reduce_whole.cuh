@@ -153,9 +153,9 @@ void launch_reduce_whole(gpu_call& call, const Reducer& reducer,
                                        call.multiprocessors() * Tuning::blocks_per_multiprocessor);
   const auto mailbox_bytes = static_cast<std::size_t>(blocks) * sizeof(partial_mailbox);
   const tally shared = blocks > 1 ? call.tally_for(mailbox_bytes) : tally{};
-  launch(call, reduce_whole_kernel<Tuning, Items, Reducer>, blocks, Tuning::threads, reducer, items,
-         range, static_cast<int>(tile_steps * Tuning::threads), shared.ticket_counter,
-         static_cast<partial_mailbox*>(shared.mailboxes));
+  detail::launch(call, reduce_whole_kernel<Tuning, Items, Reducer>, blocks, Tuning::threads,
+                 reducer, items, range, static_cast<int>(tile_steps * Tuning::threads),
+                 shared.ticket_counter, static_cast<partial_mailbox*>(shared.mailboxes));
 }
 
 template <class Tuning = reduce_tuning, class Reducer>
@@ -163,7 +163,7 @@ void reduce_whole(gpu_call& call, const Reducer& reducer, const typename Reducer
                   std::int64_t count) {
   using item = typename Reducer::item;
   if constexpr (items_per_packet<item> > 1 && alignof(item) < sizeof(item)) {
-    if (!is_aligned(items, sizeof(item))) {
+    if (!detail::is_aligned(items, sizeof(item))) {
       return launch_reduce_whole<Tuning, 1>(call, reducer, items, count);
     }
   }
