@@ -1,7 +1,9 @@
+#include "cli/check_command.hpp"
 #include "cli/study_command.hpp"
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 
@@ -10,15 +12,20 @@ namespace {
 
 exit_code run(int argument_count, char** arguments) {
   CLI::App app("Verifies CUDA kernels and times them fairly.", "lanewise");
+  app.require_subcommand(0, 1);
   app.set_version_flag("--version", "lanewise " LANEWISE_VERSION);
   app.footer("Exit codes: 0 all is well, 1 a kernel is at fault, 2 the lab could not judge.");
   study_command study(app);
+  check_command check(app);
+  char** end = arguments + argument_count;
+  char** dashes = std::find(arguments, end, std::string_view("--"));
   try {
-    app.parse(argument_count, arguments);
+    app.parse(static_cast<int>(dashes - arguments), arguments);
   } catch (const CLI::ParseError& outcome) {
     return app.exit(outcome) == 0 ? exit_code::all_well : exit_code::could_not_judge;
   }
-  if (study.chosen()) return study.run();
+  if (check.chosen()) return check.run({std::min(dashes + 1, end), end});
+  if (study.chosen() && dashes == end) return study.run(arguments);
   std::fputs(app.help().c_str(), stderr);
   return exit_code::could_not_judge;
 }

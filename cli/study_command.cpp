@@ -1,9 +1,11 @@
 #include "cli/study_command.hpp"
 
+#include "lab/program/simulator.hpp"
 #include "lab/report/conclusion.hpp"
 #include "lab/report/console.hpp"
 #include "lab/report/json.hpp"
 #include "lab/report/text.hpp"
+#include "sim/runtime/settings.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -33,6 +35,15 @@ void require_room_for(std::int64_t items) {
   if (needed <= installed) return;
   throw lab::cannot_judge(fmt::format("--size {} needs about {} MiB of host memory; there are {}",
                                       items, needed >> 20, installed >> 20));
+}
+
+void restart_on_simulator(char** arguments) {
+  if (std::getenv(sim::setting::steps) != nullptr)
+    throw lab::cannot_judge("the simulator could not be loaded");
+  for (const auto& [name, value] : lab::simulator_environment({}, true))
+    setenv(name.c_str(), value.c_str(), 1);
+  execv(std::filesystem::canonical("/proc/self/exe").c_str(), arguments);
+  throw lab::cannot_judge("cannot start again on the simulator");
 }
 
 struct tally {
@@ -83,19 +94,19 @@ std::vector<studies::study> study_command::chosen_studies() const {
   return {*named};
 }
 
-exit_code study_command::run() const {
+exit_code study_command::run(char** arguments) const {
+  if (!gpu::available()) restart_on_simulator(arguments);
   const std::vector<studies::study> chosen = chosen_studies();
   if (options_.items) require_room_for(*options_.items);
   const lab::json_file destination(json_path_);
   lab::console console;
   lab::engine judge([&](const std::string& activity) { console.progress(activity); });
-  const bool has_gpu = judge.gpu() != nullptr;
   console.print(lab::setting_text(judge, options_.timing));
 
   lab::json report = lab::report_json(judge, options_.timing);
   tally rows;
   for (const studies::study& study : chosen) {
-    const bool managed = has_gpu && options_.managed_memory && study.takes_managed_memory;
+    const bool managed = options_.managed_memory && study.takes_managed_memory;
     console.print(fmt::format("\n== {}: {}{}\n", study.name, study.question,
                               managed ? " (managed memory)" : ""));
     lab::json tables = lab::json::array();
@@ -107,12 +118,13 @@ exit_code study_command::run() const {
     });
     report["studies"].push_back({{"name", study.name}, {"managed", managed}, {"tables", tables}});
   }
-  console.print(
-      fmt::format("\n{} rows verified at awkward sizes{} and timed, {} rejected, {} left out.\n",
-                  rows.verified, has_gpu ? " and block shapes" : "", rows.rejected, rows.left_out));
+  console.print(fmt::format(
+      "\n{} rows verified at awkward sizes and block shapes, {} rejected, {} left out.\n",
+      rows.verified, rows.rejected, rows.left_out));
   destination.write(report);
   if (rows.rejected > 0) return exit_code::kernel_at_fault;
-  if (has_gpu && !judge.gpu()->usable()) throw lab::cannot_judge("the GPU stopped working");
+  if (judge.gpu() != nullptr && !judge.gpu()->usable())
+    throw lab::cannot_judge("the GPU stopped working");
   return exit_code::all_well;
 }
 

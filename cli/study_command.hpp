@@ -18,7 +18,8 @@ class study_command {
   study_command& operator=(const study_command&) = delete;
 
   [[nodiscard]] bool chosen() const { return command_->parsed(); }
-  [[nodiscard]] exit_code run() const;
+  // With no GPU, the process starts again with these arguments, on the simulator.
+  [[nodiscard]] exit_code run(char** arguments) const;
 
  private:
   [[nodiscard]] std::vector<studies::study> chosen_studies() const;

@@ -22,8 +22,25 @@ if(LANEWISE_LAB)
   target_link_libraries(lab_tests PRIVATE lanewise_studies)
   list(APPEND test_programs lab_tests)
 
+  add_executable(sim_tests sim/parser_test.cpp sim/source_text_test.cpp)
+  target_link_libraries(sim_tests PRIVATE lanewise_sim lanewise_lab)
+  list(APPEND test_programs sim_tests)
+
+  # The GPU tests again, on the simulator: all but those of graphs, of huge arrays, of work that the
+  # host must wait for, and of running out of memory.
+  function(add_simulated_test name program filter)
+    add_test(NAME simulated.${name}
+             COMMAND lanewise_command check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
+    set_tests_properties(simulated.${name} PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED LABELS simulated)
+  endfunction()
+  foreach(suite Algorithm BadInput Gather ReductionCases ReductionProperties Reverse)
+    add_simulated_test(${suite} library_tests ${suite}.*/gpu)
+  endforeach()
+  add_simulated_test(Collective library_tests Collective.*)
+  add_simulated_test(Runtime library_tests Runtime.*-*Capture*)
+
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-  foreach(subject command package)
+  foreach(subject check_faults check_input check_recorded command package)
     add_test(NAME ${subject} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end
              COMMAND Python3::Interpreter -B -m unittest -v test_${subject})
     set_tests_properties(${subject} PROPERTIES ENVIRONMENT

@@ -57,12 +57,13 @@ class engine::bench {
   void time(trial_result& result, const timing_options& options) {
     std::vector<contender> contenders;
     for (std::size_t i = 0; i < result.rows.size(); ++i) {
-      if (result.rows[i].verified())
-        contenders.push_back(enter(subject_.variants[i], result.rows[i]));
+      row& record = result.rows[i];
+      if (record.verified() && !record.counted)
+        contenders.push_back(enter(subject_.variants[i], record));
     }
     result.ceilings.reserve(placements_.size());  // contenders point into it
     for (auto& [runs_on, buffers] : placements_) {
-      if (!buffers.host().usable()) continue;
+      if (!buffers.host().usable() || buffers.host().simulated()) continue;
       buffers.reset(poisons.front());  // a rejected variant may have damaged the inputs
       const bool copies = subject_.compulsory.pattern == traffic::like::copy;
       row& record = result.ceilings.emplace_back(row{copies ? "copy" : "read", runs_on});
@@ -71,7 +72,8 @@ class engine::bench {
     sample(contenders, options, [this](int round) { report(fmt::format("round {}", round)); });
     std::erase_if(result.ceilings, [](const row& ceiling) { return !ceiling.timed(); });
     for (row& record : result.rows) {
-      if (record.verified() && !record.timed()) record.left_out_because = gpu_lost;
+      if (record.verified() && !record.timed() && !record.counted)
+        record.left_out_because = gpu_lost;
     }
   }
 
@@ -96,7 +98,11 @@ class engine::bench {
       buffers.reset(poison);
       const work task = [&] { one.run(buffers.pointers()); };
       if (survives(record, [&] { buffers.host().run(task); })) record.rejection = buffers.inspect();
+      const sim::activity seen = buffers.host().take_activity();
+      if (seen.finding != nullptr)
+        record.rejection = {fault::kind::found_by_simulator, seen.finding};
       if (record.rejection) return;
+      if (buffers.host().simulated() && poison == poisons.back()) record.counted = seen.counted;
     }
   }
 

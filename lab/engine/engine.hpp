@@ -21,6 +21,8 @@ class engine {
 
   [[nodiscard]] const machine& cpu() const { return *cpu_; }
   [[nodiscard]] const machine* gpu() const { return gpu_.get(); }
+  [[nodiscard]] bool simulates() const { return gpu_ && gpu_->simulated(); }
+  [[nodiscard]] bool has_real_gpu() const { return gpu_ && !gpu_->simulated(); }
   [[nodiscard]] const std::string& why_no_gpu() const { return why_no_gpu_; }
 
   trial_result verify(const trial& subject);

@@ -14,6 +14,7 @@ struct fault {
     stray_write,
     changed_input,
     failed_to_run,
+    found_by_simulator,
   };
 
   kind what;

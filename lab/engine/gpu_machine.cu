@@ -1,6 +1,7 @@
 #include "lab/engine/cuda_check.hpp"
 #include "lab/engine/machine.hpp"
 
+#include <dlfcn.h>
 #include <cuda/atomic>
 
 #include <algorithm>
@@ -82,6 +83,13 @@ class gpu_machine final : public machine {
   [[nodiscard]] std::string name() const override { return device_.name; }
   [[nodiscard]] CUstream_st* stream() const override { return stream_.get(); }
   [[nodiscard]] bool usable() const override { return cudaDeviceSynchronize() == cudaSuccess; }
+  [[nodiscard]] bool simulated() const override { return take_activity_ != nullptr; }
+
+  sim::activity take_activity() override {
+    sim::activity taken;
+    if (simulated()) take_activity_(&taken);
+    return taken;
+  }
 
   memory allocate(std::size_t bytes, bool managed) override {
     // Managed memory can be overcommitted, which can hang a GPU.
@@ -150,6 +158,8 @@ class gpu_machine final : public machine {
     return std::size_t{4} * static_cast<std::size_t>(device_.l2CacheSize);
   }
 
+  sim::take_activity_function* take_activity_ = reinterpret_cast<sim::take_activity_function*>(
+      dlsym(RTLD_DEFAULT, sim::take_activity_symbol));
   cudaDeviceProp device_ = current_device();
   owned<CUstream_st> stream_ = make_stream();
   owned<CUevent_st> start_ = make_event();

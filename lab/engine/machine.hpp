@@ -1,6 +1,8 @@
 // What the engine needs of a processor and its memory.
 #pragma once
 
+#include "sim/counts.hpp"
+
 #include <lanewise/backend.hpp>
 
 #include <cstddef>
@@ -44,6 +46,9 @@ class machine {
   [[nodiscard]] virtual CUstream_st* stream() const { return nullptr; }
   // False once a fault has left it unable to run anything more.
   [[nodiscard]] virtual bool usable() const { return true; }
+  // A simulator counts and checks what runs on it, and cannot time it.
+  [[nodiscard]] virtual bool simulated() const { return false; }
+  virtual sim::activity take_activity() { return {}; }
 
   virtual memory allocate(std::size_t bytes, bool managed) = 0;
   // Either side may be on the host. A copy to the host has finished on return.

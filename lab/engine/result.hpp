@@ -19,7 +19,8 @@ struct row {
   std::string left_out_because = {};
   std::optional<fault> rejection = {};
   clock timed_by = clock::events;
-  std::vector<double> times_us = {};  // round by round, from the first; none unless verified
+  std::vector<double> times_us = {};        // round by round, from the first; none unless verified
+  std::optional<sim::counts> counted = {};  // of one run, if it was simulated
 
   [[nodiscard]] bool verified() const { return left_out_because.empty() && !rejection; }
   [[nodiscard]] bool timed() const { return !times_us.empty(); }
@@ -33,8 +34,9 @@ struct trial_result {
   std::string title;
   std::int64_t items = 0;
   std::int64_t bytes = 0;
-  std::vector<row> rows = {};      // in the order of the variants
-  std::vector<row> ceilings = {};  // one for each processor that has a timed row
+  std::vector<row> rows = {};                        // in the order of the variants
+  std::vector<row> ceilings = {};                    // one for each processor that has a timed row
+  std::optional<std::int64_t> simulated_items = {};  // the size behind the rows' counts
 
   // The first timed row, if there is one.
   [[nodiscard]] const row* baseline() const;

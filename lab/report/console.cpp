@@ -9,7 +9,7 @@
 
 namespace lanewise::lab {
 
-console::console() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+console::console(output use) : on_terminal_(use == output::own && isatty(STDERR_FILENO) != 0) {}
 
 void console::print(std::string_view text) {
   erase_progress();

@@ -10,7 +10,10 @@ namespace lanewise::lab {
 // one changing line on a terminal, and otherwise as a line every few seconds.
 class console {
  public:
-  console();
+  // Where another program writes to the terminal too, a line of ours cannot be taken back.
+  enum class output : bool { own, shared };
+
+  explicit console(output use = output::own);
   ~console() { erase_progress(); }
   console(const console&) = delete;
   console& operator=(const console&) = delete;

@@ -13,8 +13,6 @@
 namespace lanewise::lab {
 namespace {
 
-constexpr int schema = 1;
-
 json timing_json(const trial_result& result, const row& one) {
   if (!one.timed()) return nullptr;
   const std::optional<double> share = result.share_of_ceiling(one);
@@ -30,6 +28,7 @@ json variant_json(const trial_result& result, const row& one) {
              {"status", "verified"}, {"fault", nullptr},
              {"message", nullptr},   {"timing", timing_json(result, one)},
              {"verdict", nullptr},   {"speedup", nullptr}};
+  entry["counts"] = one.counted ? counts_json(*one.counted) : json();
   if (one.rejection) {
     entry["status"] = "rejected";
     entry["fault"] = name_of(one.rejection->what);
@@ -53,12 +52,19 @@ json variant_json(const trial_result& result, const row& one) {
 }  // namespace
 
 json report_json(const engine& judge, const timing_options& options) {
-  return {{"schema", schema},
+  return {{"schema", report_schema},
           {"version", LANEWISE_VERSION},
           {"cuda", fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10)},
-          {"gpu", judge.gpu() != nullptr ? json(judge.gpu()->name()) : json()},
+          {"gpu", judge.has_real_gpu() ? json(judge.gpu()->name()) : json()},
+          {"simulated", judge.simulates()},
           {"cpu", judge.cpu().name()},
           {"cache", options.warm_cache ? "warm" : "cold"}};
+}
+
+json counts_json(const sim::counts& counted) {
+  json made;
+  sim::counts::for_each([&](const char* name, auto member) { made[name] = counted.*member; });
+  return made;
 }
 
 json speedup_json(const speedup& gain) {
@@ -70,6 +76,7 @@ json table_json(const trial_result& result) {
   json table{{"title", result.title},
              {"items", result.items},
              {"bytes", result.bytes},
+             {"simulated_items", result.simulated_items ? json(*result.simulated_items) : json()},
              {"baseline", baseline != nullptr ? json(baseline->name) : json()},
              {"conclusion", conclusion_of(result)},
              {"variants", json::array()},
@@ -94,7 +101,8 @@ json_file::json_file(std::filesystem::path path) : path_(std::move(path)) {
 void json_file::write(const json& report) const {
   if (path_.empty()) return;
   std::ofstream file(path_);
-  if (!(file << report.dump(2) << '\n' << std::flush)) refuse(path_);
+  if (!(file << report.dump(2, ' ', false, json::error_handler_t::replace) << '\n' << std::flush))
+    refuse(path_);
 }
 
 }  // namespace lanewise::lab

@@ -11,9 +11,12 @@ namespace lanewise::lab {
 
 using json = nlohmann::ordered_json;
 
-// The fields that every report starts with.
+inline constexpr int report_schema = 1;
+
+// The fields that every report of timings starts with.
 json report_json(const engine& judge, const timing_options& options);
 json table_json(const trial_result& result);
+json counts_json(const sim::counts& counted);
 json speedup_json(const speedup& gain);
 
 // A report's destination. A bad path fails at once, not after the run; an earlier report stays

@@ -13,8 +13,8 @@ constexpr const char* name_of(verdict value) {
 }
 
 constexpr const char* name_of(fault::kind value) {
-  return std::array{"wrong-value", "nan", "unwritten", "stray-write", "changed-input", "failed"}
-      [static_cast<std::size_t>(value)];
+  return std::array{"wrong-value",   "nan",    "unwritten", "stray-write",
+                    "changed-input", "failed", "simulator"}[static_cast<std::size_t>(value)];
 }
 
 constexpr const char* name_of(processor value) { return value == processor::gpu ? "gpu" : "cpu"; }

@@ -25,6 +25,12 @@ std::string factor_text(double ratio) {
   return ratio >= 0.1 && ratio < 10 ? fmt::format("{:.2f}", ratio) : rounded(ratio);
 }
 
+std::string average_text(std::uint64_t total, std::uint64_t count) {
+  return count == 0
+             ? "-"
+             : fmt::format("{:.1f}", static_cast<double>(total) / static_cast<double>(count));
+}
+
 std::string bar(double fraction) {
   constexpr std::array eighths{" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
   const long length = std::max(1L, std::lround(fraction * bar_cells * 8));
@@ -71,7 +77,7 @@ class table {
     }
     for (const row& ceiling : result_.ceilings)
       lines += figures(ceiling_label(ceiling), ceiling, "");
-    return lines + footnotes();
+    return lines + counts() + footnotes();
   }
 
  private:
@@ -99,6 +105,24 @@ class table {
                        factor_text(gain.high), name_of(gain.judged()));
   }
 
+  [[nodiscard]] std::string counts() const {
+    std::string lines;
+    const auto add = [&](const auto&... cells) {
+      lines += fmt::format(fmt::runtime("  {:{}} {:>12} {:>10} {:>12} {:>14}\n"), cells...);
+    };
+    for (const row& one : result_.rows) {
+      if (!one.counted) continue;
+      if (lines.empty()) {
+        lines = fmt::format("  Simulated on {} items, and right. Counts, not times:\n",
+                            grouped(result_.simulated_items.value_or(result_.items)));
+        add("", name_width_, "warp instr.", "divergent", "sectors/req", "conflicts/req");
+      }
+      add(one.name, name_width_, grouped(static_cast<std::int64_t>(one.counted->warp_instructions)),
+          divergence_text(*one.counted), sectors_text(*one.counted), conflicts_text(*one.counted));
+    }
+    return lines;
+  }
+
   [[nodiscard]] std::string footnotes() const {
     std::string notes;
     if (std::ranges::any_of(result_.rows, waits)) {
@@ -122,10 +146,11 @@ class table {
 }  // namespace
 
 std::string setting_text(const engine& judge, const timing_options& options) {
-  const std::string gpu = judge.gpu() != nullptr
-                              ? judge.gpu()->name()
-                              : fmt::format("none ({}). GPU variants are neither run nor verified.",
-                                            judge.why_no_gpu());
+  std::string gpu =
+      fmt::format("none ({}). GPU variants are neither run nor verified.", judge.why_no_gpu());
+  if (judge.gpu() != nullptr) gpu = judge.gpu()->name();
+  if (judge.simulates())
+    gpu = "none. GPU variants are verified and counted on the simulator, and not timed.";
   return fmt::format("GPU: {}\nCPU: {}, one thread\nTimes are medians with {} caches.\n", gpu,
                      judge.cpu().name(), options.warm_cache ? "warm" : "cold");
 }
@@ -141,6 +166,19 @@ std::string time_text(double microseconds) {
 }
 
 std::string ratio_text(double ratio) { return factor_text(ratio) + "x"; }
+
+std::string divergence_text(const sim::counts& counted) {
+  return counted.branches == 0
+             ? "-"
+             : average_text(100 * counted.divergent_branches, counted.branches) + "%";
+}
+
+std::string sectors_text(const sim::counts& counted) {
+  return average_text(counted.global_sectors, counted.global_requests);
+}
+std::string conflicts_text(const sim::counts& counted) {
+  return average_text(counted.bank_conflicts, counted.shared_requests);
+}
 
 std::string wrapped(std::string_view text, std::string_view indent) {
   std::istringstream words{std::string(text)};

@@ -146,6 +146,11 @@ void gpu_call::require_reachable(const operand& array) const {
         " is a host pointer, or was freed; lanewise::gpu expects device, managed or pinned memory");
   }
   if (memory.devicePointer == nullptr) {
+    // A thread that has not used the GPU yet has no context, and so can reach nothing.
+    check(cudaSetDevice(device_->ordinal), "start using the GPU on this thread");
+    check(cudaPointerGetAttributes(&memory, array.data), "look up a pointer");
+  }
+  if (memory.devicePointer == nullptr) {
     fail(error_code::pointer, operation_, '`', array.name, "` belongs to GPU ", memory.device,
          ", which the current GPU ", device_->ordinal, " cannot reach");
   }

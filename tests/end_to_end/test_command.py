@@ -1,33 +1,17 @@
 """The lanewise command, as a user with no GPU meets it."""
 
 import json
-import os
-import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-COMMAND = Path(os.environ["LANEWISE_BUILD"], "bin", "lanewise")
+from running import InAFolder
 
 
-def lanewise(*arguments):
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-    return subprocess.run(
-        [COMMAND, *arguments], env=environment, capture_output=True, text=True, check=False
-    )
-
-
-class Study(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.report = Path(folder.name, "a report.json")
-
-    def test_times_the_cpu_rows_and_names_what_it_left_out(self):
-        done = lanewise("study", "--size", "1025", "--warm", "--json", self.report)
+class Study(InAFolder):
+    def test_times_the_cpu_rows_and_verifies_the_gpu_rows_on_the_simulator(self):
+        done = self.lanewise(
+            "study", "--size", "1025", "--warm", "--managed", "--json", self.report
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertIn("GPU variants are neither run nor verified", done.stdout)
-        self.assertIn("Left out (no GPU): plain swap; mirrored tiles", done.stdout)
+        self.assertIn("counted on the simulator, and not timed", done.stdout)
 
         report = json.loads(self.report.read_text())
         self.assertEqual((report["schema"], report["gpu"], report["cache"]), (1, None, "warm"))
@@ -39,7 +23,8 @@ class Study(unittest.TestCase):
             self.assertEqual(table["items"], 1025)
             for variant in table["variants"]:
                 on_cpu = variant["processor"] == "cpu"
-                self.assertEqual(variant["status"], "verified" if on_cpu else "left-out")
+                self.assertEqual(variant["status"], "verified")
+                self.assertEqual(variant["counts"] is None, on_cpu)
                 self.assertEqual(variant["timing"] is not None, on_cpu)
 
     def test_bad_usage_is_named_and_keeps_an_earlier_report(self):
@@ -54,16 +39,16 @@ class Study(unittest.TestCase):
             (["--fast"], "--fast"),
         ]:
             with self.subTest(arguments):
-                done = lanewise("study", *arguments, "--json", self.report)
+                done = self.lanewise("study", *arguments, "--json", self.report)
                 self.assertEqual((done.returncode, done.stdout), (2, ""))
                 self.assertIn(words, done.stderr)
                 self.assertEqual(self.report.read_text(), "earlier")
 
     def test_an_unwritable_report_is_refused_before_any_work(self):
-        done = lanewise("study", "--json", self.report / "inside.json")
+        done = self.lanewise("study", "--json", self.report / "inside.json")
         self.assertEqual((done.returncode, done.stdout), (2, ""))
         self.assertIn("No such file or directory", done.stderr)
 
     def test_no_command_is_a_usage_error_but_help_is_not(self):
-        self.assertEqual(lanewise().returncode, 2)
-        self.assertEqual(lanewise("study", "--help").returncode, 0)
+        self.assertEqual(self.lanewise().returncode, 2)
+        self.assertEqual(self.lanewise("study", "--help").returncode, 0)

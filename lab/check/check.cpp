@@ -1,0 +1,240 @@
+// Turns the simulator's events, and the way the program ended, into a report.
+#include "lab/check/check.hpp"
+
+#include "lab/check/host_lines.hpp"
+#include "lab/program/process.hpp"
+#include "lab/program/simulator.hpp"
+#include "lab/program/source_text.hpp"
+#include "sim/library_path.hpp"
+#include "sim/runtime/settings.hpp"
+
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <cstring>
+#include <set>
+
+namespace lanewise::lab {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t most_idle_kernels_named = 10;
+
+// The events of a run. A forked child has its own numbers.
+struct event_log {
+  using key = std::pair<int, std::size_t>;
+
+  std::map<key, json> findings;
+  std::map<key, json> refusals;
+  std::set<std::string> registered;
+  std::set<std::string> launched;
+  bool any_optimised = false;
+  bool any_without_lines = false;
+  std::vector<json> lines;
+  std::optional<json> crash;
+  std::optional<std::string> stopped;
+
+  void add(const json& event) {
+    const std::string name = event["event"];
+    const key id{event["process"], event.value("id", std::size_t{0})};
+    if (name == "finding") findings[id] = event["finding"];
+    if (name == "count") findings[id]["count"] = event["count"];
+    if (name == "refused") refusals[id].update(event);
+    if (name == "noticed") refusals[id]["noticed"] = true;
+    if (name == "registered") registered.insert(event["kernel"].get<std::string>());
+    if (name == "totals") lines.insert(lines.end(), event["lines"].begin(), event["lines"].end());
+    if (name == "crashed") crash = event;
+    if (name == "stopping") stopped = event["why"].get<std::string>();
+    if (name != "launched") return;
+    launched.insert(event["kernel"].get<std::string>());
+    any_optimised |= event["optimised"].get<bool>();
+    any_without_lines |= !event["has_lines"].get<bool>();
+  }
+};
+
+class reporter {
+ public:
+  reporter(const built_program& program, const check_options& options, const event_log& log,
+           ending end)
+      : program_(program), options_(options), log_(log), end_(end) {}
+
+  check_report make() {
+    add_compiler_warnings();
+    for (const auto& [id, one] : log_.refusals) add_refusal(one);
+    for (const auto& [id, one] : log_.findings) add_finding(one);
+    add_ending();
+    add_notes();
+    add_counts();
+    return std::move(report_);
+  }
+
+ private:
+  [[nodiscard]] std::optional<location> line_of(const json& frames, const std::string& role) const {
+    const auto found = user_line_in(frames.get<host_frames>(), program_.paths);
+    return found ? std::optional(location{found->at.file, found->at.line, role}) : std::nullopt;
+  }
+
+  [[nodiscard]] bool failed() const { return !log_.stopped && !end_.succeeded(); }
+
+  void add_compiler_warnings() {
+    for (const diagnostic& one : program_.unset_variables) {
+      if (sim::is_library_path(one.file.string())) continue;
+      const std::string message = "the host compiler warns: " + one.message;
+      if (one.certain)
+        report_.findings.push_back({"uninitialized", message, {{one.file, one.line, "here"}}});
+      if (!one.certain) report_.notes.push_back({message, location{one.file, one.line}});
+    }
+  }
+
+  void add_refusal(const json& one) {
+    const std::string call = one["call"];
+    const auto found = user_line_in(one["frames"].get<host_frames>(), program_.paths);
+    const std::string message =
+        fmt::format("{} fails with {}: {}", call, one["error"].get<std::string>(),
+                    one["why"].get<std::string>());
+    const bool is_launch = call == "the launch";
+    const bool discarded =
+        is_launch || (found && found->calls_directly &&
+                      discards_result(contents_of(found->at.file), found->at.line, call));
+    std::optional<location> at;
+    if (found) at = {found->at.file, found->at.line, "here"};
+    // An error that surfaces only at some later check, and ends the program there, was still missed
+    // here.
+    if (discarded && (!one.contains("noticed") || (!is_launch && failed()))) {
+      report_.findings.push_back({"api-error", message + ". The program ignores this",
+                                  at ? std::vector{*at} : std::vector<location>(), one["count"]});
+      return;
+    }
+    report_.notes.push_back({message, at});
+    if (at) last_refusal_ = {at->file, at->line, "the last call that failed"};
+  }
+
+  void add_finding(const json& one) {
+    check_finding made{
+        one["kind"], one["message"], {}, one.value("count", std::uint64_t{1}), one["kernel"]};
+    for (const json& place : one["places"]) {
+      if (place["line"] != 0) {
+        made.locations.push_back({program_.paths.original(place["file"].get<std::string>()),
+                                  place["line"], place["role"]});
+      } else if (const auto on_host = line_of(place["frames"], place["role"])) {
+        made.locations.push_back(*on_host);
+      }
+    }
+    if (one.contains("block")) {
+      made.block = one["block"].get<std::array<unsigned, 3>>();
+      made.thread = one["thread"].get<std::array<unsigned, 3>>();
+    }
+    if (one.contains("buffer")) {
+      const json& buffer = one["buffer"];
+      made.buffer = {buffer["name"], buffer["bytes"],
+                     line_of(buffer["allocated"], "allocated here"),
+                     line_of(buffer["freed"], "freed here")};
+    }
+    report_.findings.push_back(std::move(made));
+  }
+
+  void add_ending() {
+    std::string& why = report_.why_not_judged;
+    if (log_.stopped) {
+      why = *log_.stopped;
+    } else if (end_.way == ending::how::out_of_time) {
+      why = fmt::format("the program was stopped after {} seconds; raise --timeout",
+                        options_.time_limit.count());
+    } else if (end_.way == ending::how::silent_too_long) {
+      why = fmt::format(
+          "the host code made no CUDA call for {} seconds, and was stopped; raise --host-timeout",
+          options_.host_time_limit.count());
+    } else if (log_.registered.empty()) {
+      why = fmt::format(
+          "no kernel reached the simulator. The program must have one, and link CUDA {}'s shared "
+          "runtime (-cudart shared)",
+          CUDART_VERSION / 1000);
+    } else if (failed()) {
+      add_failure();
+    } else if (log_.launched.empty()) {
+      why = "no kernel was launched; does the program need arguments, after --?";
+    }
+  }
+
+  void add_failure() {
+    check_finding made{"program-failed",
+                       fmt::format("the program exits with code {}", end_.number)};
+    if (end_.way == ending::how::signalled) {
+      const bool on_device = log_.crash && log_.crash->at("on_device_memory").get<bool>();
+      made.message = fmt::format(
+          "the program crashes: {}{}", strsignal(end_.number),
+          on_device ? ". Host code touches device memory, or memory that CUDA has freed" : "");
+      if (const auto at = log_.crash ? line_of(log_.crash->at("frames"), "here") : std::nullopt)
+        made.locations.push_back(*at);
+    }
+    if (last_refusal_) made.locations.push_back(*last_refusal_);
+    report_.findings.push_back(std::move(made));
+  }
+
+  void add_notes() {
+    std::vector<std::string> idle;
+    for (const std::string& name : log_.registered) {
+      if (!log_.launched.contains(name) && !name.starts_with("cub::") &&
+          !name.starts_with("thrust::"))
+        idle.push_back(name);
+    }
+    for (std::size_t i = 0; i < std::min(idle.size(), most_idle_kernels_named); ++i) {
+      report_.notes.push_back({fmt::format("kernel {} was never launched", idle[i])});
+    }
+    if (idle.size() > most_idle_kernels_named)
+      report_.notes.push_back({fmt::format("{} more kernels were never launched",
+                                           idle.size() - most_idle_kernels_named)});
+    if (log_.any_optimised) {
+      report_.notes.push_back(
+          {fmt::format("the kernels were optimised, which can erase faults; {}",
+                       options_.profile ? "check without --profile too" : "build with -G")});
+    }
+    if (log_.any_without_lines)
+      report_.notes.push_back(
+          {"some kernels have no line information; build with -G or -lineinfo"});
+  }
+
+  void add_counts() {
+    std::map<std::pair<std::filesystem::path, std::uint64_t>, sim::counts> by_line;
+    for (const json& line : log_.lines) {
+      sim::counts& total =
+          by_line[{program_.paths.original(line["file"].get<std::string>()), line["line"]}];
+      sim::counts::for_each(
+          [&](const char* name, auto member) { total.*member += line[name].get<std::uint64_t>(); });
+    }
+    for (const auto& [at, counted] : by_line)
+      report_.lines.push_back({{at.first, at.second}, counted});
+    report_.profiled = options_.profile;
+    report_.kernels_launched = log_.launched.size();
+  }
+
+  const built_program& program_;
+  const check_options& options_;
+  const event_log& log_;
+  ending end_;
+  check_report report_;
+  std::optional<location> last_refusal_;
+};
+
+}  // namespace
+
+check_report check(const built_program& program, const check_options& options,
+                   const std::function<void(const std::string& activity)>& on_progress) {
+  command what{.arguments = {program.executable},
+               .environment = simulator_environment(options.limits, options.profile),
+               .time_limit = options.time_limit,
+               .silence_limit = options.host_time_limit,
+               .channel_variable = sim::setting::channel};
+  what.arguments.insert(what.arguments.end(), options.arguments.begin(), options.arguments.end());
+  event_log log;
+  const ending end = run(what, [&](std::string_view line) {
+    const json event = json::parse(line);
+    if (event["event"] == "progress") on_progress(event["activity"]);
+    log.add(event);
+  });
+  return reporter(program, options, log, end).make();
+}
+
+}  // namespace lanewise::lab

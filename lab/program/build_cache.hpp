@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace lanewise::lab {
+
+// A folder for one way of building one program, locked against other runs while this object lives.
+// Only the most recently used folders are kept.
+class cache_entry {
+ public:
+  explicit cache_entry(const std::string& recipe);
+  ~cache_entry();
+  cache_entry(const cache_entry&) = delete;
+  cache_entry& operator=(const cache_entry&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  // Whether it holds a finished build, none of whose inputs has changed.
+  [[nodiscard]] bool is_current() const;
+  void clear() const;
+  // Relative paths are from the folder.
+  void mark_finished(const std::vector<std::filesystem::path>& inputs) const;
+
+ private:
+  std::filesystem::path folder_;
+  int lock_;
+};
+
+}  // namespace lanewise::lab

@@ -1,0 +1,225 @@
+#include "lab/program/compile.hpp"
+
+#include "lab/engine/machine.hpp"
+#include "lab/program/build_cache.hpp"
+#include "lab/program/process.hpp"
+#include "lab/program/source_text.hpp"
+
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <regex>
+#include <sstream>
+#include <utility>
+
+namespace lanewise::lab {
+namespace {
+
+namespace fs = std::filesystem;
+using strings = std::vector<std::string>;
+
+constexpr const char* log_name = "messages";
+constexpr std::size_t longest_message = 2000;
+
+fs::path find_nvcc() {
+  if (const char* chosen = std::getenv("CUDACXX"); chosen != nullptr && *chosen != '\0')
+    return chosen;
+  if (const auto found = find_on_path("nvcc")) return *found;
+  if (fs::exists(LANEWISE_NVCC)) return LANEWISE_NVCC;
+  throw cannot_judge(
+      fmt::format("nvcc was not found; put CUDA {}'s on the PATH, or name it in CUDACXX",
+                  CUDART_VERSION / 1000));
+}
+
+// Anything that is not C or C++ by its name is taken for CUDA.
+std::string plain_name(const fs::path& source) {
+  std::string name = source.stem();
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  const fs::path extension = source.extension();
+  return name + (extension == ".c" || extension == ".cpp" || extension == ".cc" ? extension.string()
+                                                                                : ".cu");
+}
+
+// The device code is unoptimised because the optimiser erases faults. It is for the oldest
+// architecture that has all the usual intrinsics, since for later ones CUB takes instructions that
+// we lack. Unset host variables start as zero, so that every run is the same.
+strings compile_flags(bool optimised) {
+  return {optimised ? "-lineinfo" : "-G",
+          "-g",
+          "-arch=compute_80",
+          "-code=compute_80",
+          "-std=c++20",
+          "--extended-lambda",
+          "--expt-relaxed-constexpr",
+          "-Xcompiler=-Wuninitialized,-Wmaybe-uninitialized,-ftrivial-auto-var-init=zero,-fopenmp"};
+}
+
+void stage(const staged_paths& paths, const build_request& request) {
+  for (const auto& [name, source] : paths.copies) {
+    fs::create_directory((paths.folder / name).parent_path());
+    std::ofstream(paths.folder / name, std::ios::binary) << contents_of(source);
+  }
+  for (const auto& [name, folder] : paths.links)
+    fs::create_directory_symlink(fs::absolute(folder / "."), paths.folder / name);
+  std::ofstream macros(paths.folder / "macros.h");
+  for (const std::string& macro : request.macros) {
+    const std::size_t equals = macro.find('=');
+    macros << "#define " << macro.substr(0, equals) << ' '
+           << (equals == std::string::npos ? "1" : macro.substr(equals + 1)) << '\n';
+  }
+}
+
+// Both nvcc's form, file(12): error: text, and the host compiler's, file:12:3: error: text.
+std::vector<diagnostic> diagnostics_in(const std::string& log, const staged_paths& paths,
+                                       const std::string& severity) {
+  const std::regex form(R"((.+?)(?:\((\d{1,9})\)|:(\d{1,9})(?::\d+)?): (?:catastrophic |fatal )?)" +
+                        severity + "[^:]*: (.*)");
+  std::vector<diagnostic> found;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    std::smatch parts;
+    line.resize(std::min(line.size(), longest_message));
+    if (!std::regex_match(line, parts, form)) continue;
+    found.push_back({paths.original(parts[1].str()), std::stoull(parts[2].str() + parts[3].str()),
+                     parts[4], line.ends_with("[-Wuninitialized]")});
+  }
+  return found;
+}
+
+[[noreturn]] void explain_failure(const std::string& log, const staged_paths& paths) {
+  if (const auto errors = diagnostics_in(log, paths, "error"); !errors.empty()) {
+    const diagnostic& first = errors.front();
+    throw cannot_judge(fmt::format(
+        "the program does not compile\n{}:{}: {}\n    {}{}", first.file.string(), first.line,
+        first.message, source_line(first.file, first.line),
+        errors.size() > 1
+            ? fmt::format("\n{} more errors follow from the compiler", errors.size() - 1)
+            : ""));
+  }
+  std::smatch missing;
+  if (std::regex_search(
+          log, missing,
+          std::regex(
+              "undefined reference to "
+              "`((?:cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|npp|nvrtc|cu[A-Z])\\w*)"))) {
+    throw cannot_judge(
+        fmt::format("the program calls {}; CUDA's libraries and driver interface are not supported",
+                    missing.str(1)));
+  }
+  throw cannot_judge("the program does not build\n" + log.substr(0, longest_message));
+}
+
+// From a makefile rule, in which a backslash escapes a space.
+std::vector<fs::path> prerequisites(const std::string& rule) {
+  std::vector<fs::path> files;
+  std::string name;
+  for (std::size_t i = rule.find(':') + 1; i <= rule.size(); ++i) {
+    if (rule[i] == '\\' && rule[i + 1] == ' ') {
+      name += rule[++i];
+    } else if (static_cast<unsigned char>(rule[i]) > ' ' && rule[i] != '\\') {
+      name += rule[i];
+    } else if (!name.empty()) {
+      files.emplace_back(std::exchange(name, ""));
+    }
+  }
+  return files;
+}
+
+// Returns every file that went into it.
+std::vector<fs::path> build(const fs::path& nvcc, const staged_paths& paths,
+                            const build_request& request) {
+  std::string log;
+  const auto run_nvcc = [&](strings arguments) {
+    arguments.insert(arguments.begin(), nvcc);
+    const ending end = run({arguments, {{"TMPDIR", "."}, {"LC_ALL", "C"}}, paths.folder},
+                           [&](std::string_view line) { (log += line) += '\n'; });
+    if (end.way == ending::how::out_of_time) throw cannot_judge("nvcc took more than 10 minutes");
+    if (!end.succeeded()) explain_failure(log, paths);
+  };
+  std::vector<fs::path> inputs;
+  strings link{"-arch=compute_80", "-cudart=shared",      "--cudadevrt=none",
+               "--no-device-link", "-Xcompiler=-fopenmp", "-o",
+               "program"};
+  for (std::size_t unit = 0; unit < paths.copies.size(); ++unit) {
+    strings arguments = compile_flags(request.optimised);
+    arguments.insert(arguments.end(), {"-include", "macros.h", "-I", paths.links[unit].first});
+    for (std::size_t i = paths.copies.size(); i < paths.links.size(); ++i)
+      arguments.push_back("-I" + paths.links[i].first);
+    link.push_back(fmt::format("{}.o", unit));
+    arguments.insert(arguments.end(),
+                     {"-MD", "-MF", "rule", "-c", paths.copies[unit].first, "-o", link.back()});
+    run_nvcc(arguments);
+    std::ranges::copy(prerequisites(contents_of(paths.folder / "rule")),
+                      std::back_inserter(inputs));
+    inputs.push_back(fs::absolute(paths.copies[unit].second));
+  }
+  run_nvcc(link);
+  for (std::size_t unit = 0; unit < paths.copies.size(); ++unit)
+    fs::remove(paths.folder / fmt::format("{}.o", unit));
+  std::ofstream(paths.folder / log_name) << log;
+  return inputs;
+}
+
+}  // namespace
+
+staged_paths::staged_paths(fs::path in_folder, const build_request& request)
+    : folder(std::move(in_folder)) {
+  const auto link = [this](const fs::path& target) {
+    links.emplace_back(fmt::format("folder{}", links.size()), target);
+  };
+  for (const fs::path& source : request.sources) {
+    copies.emplace_back(fmt::format("source{}/{}", copies.size(), plain_name(source)), source);
+    link(source.has_parent_path() ? source.parent_path() : ".");
+  }
+  std::ranges::for_each(request.include_folders, link);
+}
+
+fs::path staged_paths::original(const fs::path& seen) const {
+  std::string name = seen;
+  if (!folder.empty() && name.starts_with(folder.string() + '/'))
+    name.erase(0, folder.string().size() + 1);
+  while (name.starts_with("./")) name.erase(0, 2);
+  for (const auto& [staged, source] : copies) {
+    if (name == staged) return source;
+  }
+  for (const auto& [staged, target] : links) {
+    if (name.starts_with(staged + '/'))
+      return (target / name.substr(staged.size() + 1)).lexically_normal();
+  }
+  return seen;
+}
+
+built_program compile(const build_request& request, const std::function<void()>& on_start) {
+  const fs::path nvcc = find_nvcc();
+  std::ostringstream recipe;
+  std::error_code missing;
+  recipe << nvcc << fs::last_write_time(nvcc, missing).time_since_epoch().count()
+         << fmt::format("{}", fmt::join(compile_flags(request.optimised), " "));
+  for (const fs::path& source : request.sources) recipe << "source" << fs::absolute(source);
+  for (const fs::path& folder : request.include_folders)
+    recipe << "include" << fs::absolute(folder);
+  for (const std::string& macro : request.macros) recipe << "macro" << std::quoted(macro);
+
+  const cache_entry entry(recipe.str());
+  built_program built{entry.folder() / "program", {entry.folder(), request}};
+  if (!entry.is_current()) {
+    on_start();
+    entry.clear();
+    try {
+      stage(built.paths, request);
+      entry.mark_finished(build(nvcc, built.paths, request));
+    } catch (...) {
+      fs::remove_all(entry.folder());
+      throw;
+    }
+  }
+  built.unset_variables =
+      diagnostics_in(contents_of(entry.folder() / log_name), built.paths, "warning");
+  std::erase_if(built.unset_variables,
+                [](const diagnostic& one) { return !one.message.ends_with("uninitialized]"); });
+  return built;
+}
+
+}  // namespace lanewise::lab

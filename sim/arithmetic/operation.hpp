@@ -1,0 +1,103 @@
+// Instructions that compute each lane's result from that lane's operands alone.
+#pragma once
+
+#include "sim/lanes.hpp"
+#include "sim/ptx/opcode.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace lanewise::sim {
+
+enum class rounding : std::uint8_t { nearest, toward_zero, down, up };
+
+// The outcomes of comparing two values.
+enum relation : std::uint8_t { less = 1, equal = 2, greater = 4, unordered = 8 };
+
+struct modifiers {
+  rounding round = rounding::nearest;
+  bool flush_subnormals = false;
+  bool saturate = false;
+  bool relu = false;
+  bool to_integral = false;
+  std::uint8_t relations = 0;  // those for which a comparison holds
+  ptx::type from = {};
+  ptx::type to = {};
+};
+
+using operand_values = std::array<const lane_values*, 4>;
+// `out` may be one of the operands.
+using lane_function = void (*)(lane_values& out, const operand_values& in, lane_mask lanes,
+                               const modifiers& how);
+
+// How undefined bits in the operands reach the result.
+enum class spread : std::uint8_t {
+  everywhere,  // any of them spoils it all
+  upward,      // as a carry does: the bits below the lowest stay defined
+  copied,
+  moved,      // the first operand's bits are moved about, as the others say
+  moved_two,  // and the second's
+  by_and,
+  by_or,
+  by_xor,
+  selected,  // the third operand chooses one of the first two
+};
+
+struct operation {
+  lane_function function = nullptr;
+  std::vector<ptx::type> operands = {};
+  spread undefined = spread::everywhere;
+  modifiers how = {};
+};
+
+// Each returns nothing for an opcode that is not its kind.
+std::optional<operation> integer_operation(ptx::opcode& code);
+std::optional<operation> bit_operation(ptx::opcode& code);
+std::optional<operation> float_operation(ptx::opcode& code);
+operation conversion(ptx::opcode& code);
+operation comparison(ptx::opcode& code, ptx::type compared);
+// The new contents of memory, from the old and one or two operands.
+operation atomic_update(ptx::opcode& code);
+// add, sub or mad with a carry in the fourth operand: gives the result, or the carry out.
+operation with_carry(std::string_view name, bool high, ptx::type type, bool gives_carry);
+
+template <class Action>
+void for_lanes(lane_mask lanes, Action action) {
+  if (lanes == all_lanes) {
+#pragma GCC ivdep
+    for (unsigned lane = 0; lane < warp_size; ++lane) action(lane);
+  } else {
+    for (const unsigned lane : lanes_in(lanes)) action(lane);
+  }
+}
+
+// Makes a lane_function of a lambda over integers that captures nothing.
+template <class Lambda>
+lane_function each_lane(Lambda) {
+  return []<class Result, class... Operands>(Result (Lambda::*)(Operands...)
+                                                 const) -> lane_function {
+    return [](lane_values& out, const operand_values& in, lane_mask lanes, const modifiers&) {
+      [&]<std::size_t... I>(std::index_sequence<I...>) {
+        const std::array rows{in[I]->data()...};
+        for_lanes(lanes, [&](unsigned lane) {
+          out[lane] = static_cast<std::uint64_t>(Lambda{}(static_cast<Operands>(rows[I][lane])...));
+        });
+      }(std::index_sequence_for<Operands...>{});
+    };
+  }(&Lambda::operator());
+}
+
+// Calls `action` with a zero of the C++ type for a PTX integer type of 16 bits or more.
+template <class Action>
+auto with_integer(ptx::type type, Action action) {
+  const bool is_signed = type.is_signed();
+  if (type.bits == 16) return is_signed ? action(std::int16_t{}) : action(std::uint16_t{});
+  if (type.bits == 32) return is_signed ? action(std::int32_t{}) : action(std::uint32_t{});
+  if (type.bits == 64) return is_signed ? action(std::int64_t{}) : action(std::uint64_t{});
+  throw ptx::unknown_instruction{};
+}
+
+}  // namespace lanewise::sim

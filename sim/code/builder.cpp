@@ -1,0 +1,224 @@
+#include "sim/code/builder.hpp"
+
+#include "sim/failure.hpp"
+
+#include <charconv>
+#include <utility>
+
+namespace lanewise::sim {
+namespace {
+
+using meaning = builder::symbol::meaning;
+
+constexpr std::uint32_t most_rows = 1U << 20;
+constexpr std::uint64_t most_parameter_bytes = 1U << 16;
+
+}  // namespace
+
+std::uint32_t rows_for(std::uint64_t bytes) {
+  if (bytes > most_parameter_bytes)
+    throw cannot_simulate("a function's parameter is larger than 64 KiB");
+  return static_cast<std::uint32_t>((bytes + 7) / 8);
+}
+
+void builder::close_scope() {
+  if (scopes_.size() > 1) scopes_.pop_back();
+}
+
+void builder::declare(const ptx::variable& one) {
+  if (one.where == ptx::space::reg && one.registers > 0) {
+    define(one.name, {meaning::registers, one.registers, 0, one.element.bits});
+  } else if (one.where == ptx::space::reg) {
+    define(one.name, {meaning::reg, temporary().index, 0, one.element.bits});
+  } else if (one.where == ptx::space::param) {
+    define(one.name, {meaning::parameter, target.rows, one.bytes()});
+    for (std::uint32_t i = 0; i < rows_for(one.bytes()); ++i) temporary();
+  } else if (one.where == ptx::space::local) {
+    define(one.name, {meaning::stack, add_stack_object(one.bytes(), one.alignment)});
+  } else if (one.where == ptx::space::shared) {
+    const std::uint64_t number = parent.shared_slot(one);
+    target.shared_slots.insert(number);
+    define(one.name, {meaning::fixed_address, slot_address(number)});
+  } else {
+    throw cannot_simulate("a function declares a global variable inside itself");
+  }
+}
+
+std::uint64_t builder::add_stack_object(std::uint64_t bytes, std::uint64_t alignment) {
+  if (bytes > largest_slot_object || alignment > largest_slot_object) {
+    throw cannot_simulate("a function has more than 512 KiB of local variables");
+  }
+  target.stack.push_back({target.stack_bytes, bytes});
+  target.stack_bytes += bytes;
+  return target.stack.size() - 1;
+}
+
+builder::symbol* builder::find(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  std::uint64_t number = UINT64_MAX;
+  std::from_chars(name.data() + stem.size(), name.data() + name.size(), number);
+  for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+    auto& scope = scopes_[depth];
+    if (const auto found = scope.find(name); found != scope.end()) return &found->second;
+    // One of %r<N> gets its row when it is first named.
+    const auto range = scope.find(stem);
+    if (range != scope.end() && range->second.kind == meaning::registers &&
+        number < range->second.value) {
+      const symbol made{meaning::reg, temporary().index, 0, range->second.bits};
+      return &(scope[name] = made);
+    }
+  }
+  return nullptr;
+}
+
+slot builder::temporary(unsigned bits) {
+  if (target.rows == most_rows) throw cannot_simulate("a function has more than 2^20 registers");
+  return {nullptr, target.rows++, static_cast<std::uint8_t>(bits)};
+}
+
+slot builder::carry_flag() {
+  if (!carry_flag_) carry_flag_ = temporary(1);
+  return *carry_flag_;
+}
+
+slot builder::parameter_row(const symbol& parameter, std::uint64_t offset) {
+  if (offset >= parameter.bytes) throw ptx::unknown_instruction{};
+  const std::uint64_t bytes = std::min<std::uint64_t>(8, parameter.bytes - offset / 8 * 8);
+  return {nullptr, static_cast<std::uint32_t>(parameter.value + offset / 8),
+          static_cast<std::uint8_t>(8 * bytes)};
+}
+
+slot builder::source(const ptx::operand& one, ptx::type as) {
+  if (one.kind == ptx::operand::form::list || one.kind == ptx::operand::form::address)
+    throw ptx::unknown_instruction{};
+  if (one.kind != ptx::operand::form::name) return constant(one.bits_as(as));
+  const slot value = named_value(one);
+  if (!one.negated && one.value == 0) return value;
+  if (!value.is_register() && !one.negated) return constant(value.constant->values[0] + one.value);
+  const slot adjusted = temporary(value.bits);
+  compute(one.negated ? "xor.pred" : "add.u64", adjusted,
+          {value, constant(one.negated ? 1 : one.value)});
+  return adjusted;
+}
+
+slot builder::named_value(const ptx::operand& one) {
+  if (const symbol* local = find(one.name)) {
+    switch (local->kind) {
+      case meaning::reg: return destination(one);
+      case meaning::stack: return stack_address(local->value);
+      case meaning::kernel_parameter:
+      case meaning::fixed_address: return constant(local->value);
+      default:
+        if (!local->spilled_to) throw ptx::unknown_instruction{};
+        return stack_address(*local->spilled_to);
+    }
+  }
+  if (const storage* global = parent.variable(one.name)) return constant(global->address);
+  if (const ptx::variable* array = parent.declared(one.name);
+      array != nullptr && array->where == ptx::space::shared) {
+    const std::uint64_t number = parent.shared_slot(*array);
+    target.shared_slots.insert(number);
+    return constant(slot_address(number));
+  }
+  if (function* callee = parent.defined_function(one.name))
+    return constant(parent.address_of(*callee));
+  if (const auto value = special_register(one.name)) return *value;
+  throw ptx::unknown_instruction{};
+}
+
+slot builder::stack_address(std::uint64_t object) {
+  const slot result = temporary();
+  emit({.what = action::stack_address,
+        .out = {result},
+        .number = static_cast<std::uint32_t>(object)});
+  return result;
+}
+
+std::optional<slot> builder::special_register(std::string_view name) {
+  using enum special;
+  static const std::map<std::string_view, special> varying{
+      {"%tid", thread},
+      {"%ntid", block_size},
+      {"%ctaid", block},
+      {"%nctaid", grid_size},
+      {"%laneid", lane},
+      {"%warpid", warp},
+      {"%smid", multiprocessor},
+      {"%lanemask_lt", lanes_below},
+      {"%lanemask_le", lanes_up_to},
+      {"%lanemask_eq", lanes_equal},
+      {"%lanemask_ge", lanes_from},
+      {"%lanemask_gt", lanes_above},
+      {"%clock", clock},
+      {"%clock64", clock},
+      {"%globaltimer", clock},
+      {"%envreg1", grid_workspace_high},
+      {"%envreg2", grid_workspace_low},
+      {"%dynamic_smem_size", dynamic_shared_bytes}};
+  if (name == "WARP_SZ") return constant(warp_size);
+  if (name == "%nsmid") return constant(h100::multiprocessors);
+  if (name == "%nwarpid") return constant(h100::threads_per_multiprocessor / warp_size);
+  if (name == "%reserved_smem_offset_1") {
+    target.shared_slots.insert(reserved_shared_slot);
+    return constant(slot_address(reserved_shared_slot));
+  }
+  const auto found = varying.find(name.substr(0, name.find('.')));
+  if (found == varying.end()) return std::nullopt;
+  const slot result = temporary();
+  const std::uint32_t axis = name.ends_with(".y") ? 1 : name.ends_with(".z") ? 2 : 0;
+  emit({.what = action::read_special, .out = {result}, .reads = found->second, .number = axis});
+  return result;
+}
+
+slot builder::destination(const ptx::operand& one) {
+  if (one.kind == ptx::operand::form::name && one.name == "_") return temporary();
+  const symbol* found = one.kind == ptx::operand::form::name ? find(one.name) : nullptr;
+  if (found == nullptr || found->kind != meaning::reg || found->bits > 64)
+    throw ptx::unknown_instruction{};
+  return {nullptr, static_cast<std::uint32_t>(found->value),
+          static_cast<std::uint8_t>(found->bits)};
+}
+
+std::vector<slot> builder::rows_of(const ptx::operand& one, bool written) {
+  const symbol* found = one.kind == ptx::operand::form::name ? find(one.name) : nullptr;
+  if (found == nullptr || found->kind != meaning::parameter)
+    return {written ? destination(one) : source(one, {})};
+  std::vector<slot> rows;
+  for (std::uint64_t offset = 0; offset < found->bytes; offset += 8)
+    rows.push_back(parameter_row(*found, offset));
+  return rows;
+}
+
+void builder::address(const ptx::operand& one, instruction& access) {
+  if (one.kind != ptx::operand::form::address) throw ptx::unknown_instruction{};
+  access.selector = one.name.empty() ? slot{} : named_value({.name = one.name});
+  access.memory.offset = one.value;
+}
+
+instruction& builder::emit(instruction made) {
+  made.counted = std::exchange(stamp.counted, false);
+  made.in_library = stamp.in_library;
+  made.guard = stamp.guard;
+  made.guard_negated = stamp.guard_negated;
+  made.user_site = stamp.user_site;
+  made.own_site = stamp.own_site;
+  made.opcode = stamp.opcode;
+  return target.instructions.emplace_back(std::move(made));
+}
+
+void builder::compute(const operation& what, slot out, std::initializer_list<slot> in) {
+  instruction made{.what = action::compute,
+                   .out = {out},
+                   .compute = what.function,
+                   .how = what.how,
+                   .undefined = what.undefined};
+  std::ranges::copy(in, made.in.begin());
+  emit(std::move(made));
+}
+
+void builder::compute(std::string_view opcode, slot out, std::initializer_list<slot> in) {
+  ptx::opcode code(opcode);
+  compute(plain_operation(code), out, in);
+}
+
+}  // namespace lanewise::sim

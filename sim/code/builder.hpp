@@ -1,0 +1,96 @@
+// What decoding an instruction needs: names in scope, operands, and somewhere to put the result.
+#pragma once
+
+#include "sim/code/module.hpp"
+
+#include <unordered_map>
+
+namespace lanewise::sim {
+
+class builder {
+ public:
+  struct symbol {
+    enum class meaning : std::uint8_t {
+      reg,
+      registers,
+      parameter,
+      kernel_parameter,
+      stack,
+      fixed_address
+    };
+
+    meaning kind;
+    std::uint64_t value =
+        0;  // a row, an offset, a stack object or an address; a count of registers
+    std::uint64_t bytes = 0;
+    unsigned bits = 64;
+    std::optional<std::uint64_t> spilled_to =
+        {};  // the stack object of a parameter whose address is taken
+  };
+
+  builder(module& of_module, function& of_function) : parent(of_module), target(of_function) {}
+
+  void open_scope() { scopes_.emplace_back(); }
+  void close_scope();
+  void declare(const ptx::variable& one);
+  void define(std::string_view name, symbol meaning) { scopes_.back()[name] = meaning; }
+  std::uint64_t add_stack_object(std::uint64_t bytes, std::uint64_t alignment);
+  // Null if the function does not declare it.
+  symbol* find(std::string_view name);
+
+  // These throw ptx::unknown_instruction for what cannot be such an operand.
+  slot source(const ptx::operand& one, ptx::type as);
+  slot destination(const ptx::operand& one);
+  // The rows of a call's argument or result.
+  std::vector<slot> rows_of(const ptx::operand& one, bool written);
+  // Sets the selector and the offset.
+  void address(const ptx::operand& one, instruction& access);
+
+  slot constant(std::uint64_t value) { return {parent.constant(value)}; }
+  slot temporary(unsigned bits = 64);
+  slot parameter_row(const symbol& parameter, std::uint64_t offset);
+  slot carry_flag();
+
+  // Stamps it with the current guard and source line.
+  instruction& emit(instruction made);
+  void compute(const operation& what, slot out, std::initializer_list<slot> in);
+  void compute(std::string_view opcode, slot out, std::initializer_list<slot> in);
+
+  module& parent;
+  function& target;
+  instruction stamp;
+
+ private:
+  slot named_value(const ptx::operand& one);
+  std::optional<slot> special_register(std::string_view name);
+  slot stack_address(std::uint64_t object);
+
+  std::vector<std::unordered_map<std::string_view, symbol>> scopes_;
+  std::optional<slot> carry_flag_;
+};
+
+std::uint32_t rows_for(std::uint64_t bytes);
+// For every instruction that computes lane by lane, with one result.
+operation plain_operation(ptx::opcode& code);
+
+// Each returns false for an instruction that is not its kind.
+using operands = std::vector<ptx::operand>;
+bool decode_memory(builder& out, ptx::opcode& code, const operands& given);
+bool decode_synchronization(builder& out, ptx::opcode& code, const operands& given);
+void decode_arithmetic(builder& out, ptx::opcode& code, const operands& given);
+
+inline const ptx::operand& operand_at(const operands& given, std::size_t index) {
+  if (index >= given.size()) throw ptx::unknown_instruction{};
+  return given[index];
+}
+
+// The items of a list, or the operand alone.
+inline std::span<const ptx::operand> items_of(const ptx::operand& one) {
+  return one.kind == ptx::operand::form::list ? std::span<const ptx::operand>(one.items)
+                                              : std::span(&one, 1);
+}
+
+inline constexpr ptx::type word_type{ptx::type::family::unsigned_integer, 32};
+inline constexpr ptx::type predicate_type{ptx::type::family::predicate, 1};
+
+}  // namespace lanewise::sim

@@ -1,0 +1,143 @@
+// Instructions with several results, or with a carry, become a few that have one each.
+#include "sim/code/builder.hpp"
+
+#include <string>
+
+namespace lanewise::sim {
+namespace {
+
+using form = ptx::operand::form;
+
+void pack(builder& out, ptx::type whole, slot result, std::span<const ptx::operand> parts) {
+  const ptx::type part{ptx::type::family::bits, static_cast<unsigned>(whole.bits / parts.size())};
+  slot packed;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const slot next = i + 1 == parts.size() ? result : out.temporary();
+    out.compute(
+        "bfi.b64", next,
+        {out.source(parts[i], part), packed, out.constant(i * part.bits), out.constant(part.bits)});
+    packed = next;
+  }
+}
+
+void unpack(builder& out, ptx::type whole, std::span<const ptx::operand> parts, slot packed) {
+  const std::size_t bits = whole.bits / parts.size();
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    out.compute("bfe.u64", out.destination(parts[i]),
+                {packed, out.constant(i * bits), out.constant(bits)});
+  }
+}
+
+void move_vector(builder& out, ptx::opcode& code, const ptx::operand& to,
+                 const ptx::operand& from) {
+  const ptx::type whole = code.type_at(0);
+  if (items_of(to).empty() || items_of(from).empty()) throw ptx::unknown_instruction{};
+  if (to.kind == form::list) return unpack(out, whole, to.items, out.source(from, whole));
+  pack(out, whole, out.destination(to), from.items);
+}
+
+// setp writes one or two predicates; set writes a number, or two halves.
+void compare(builder& out, ptx::opcode& code, const operands& given) {
+  const bool to_predicate = code.name == "setp";
+  const ptx::type compared = code.type_at(to_predicate ? 0 : 1);
+  const std::string combine(code.take_one_of({"and", "or", "xor"}));
+  const operation test = comparison(code, compared);
+  const slot a = out.source(operand_at(given, 1), compared);
+  const slot b = out.source(operand_at(given, 2), compared);
+  const auto results = items_of(given[0]);
+  if (to_predicate && combine.empty() && results.size() == 1)
+    return out.compute(test, out.destination(given[0]), {a, b});
+
+  const std::array outcomes{out.temporary(1), out.temporary(1)};
+  out.compute(test, outcomes[0], {a, b});
+  if (compared.packed) {
+    const std::array high{out.temporary(), out.temporary()};
+    out.compute("shr.u32", high[0], {a, out.constant(16)});
+    out.compute("shr.u32", high[1], {b, out.constant(16)});
+    out.compute(test, outcomes[1], {high[0], high[1]});
+  } else {
+    out.compute("not.pred", outcomes[1], {outcomes[0]});
+  }
+  for (const slot outcome : outcomes) {
+    if (!combine.empty())
+      out.compute(combine + ".pred", outcome,
+                  {outcome, out.source(operand_at(given, 3), predicate_type)});
+  }
+  if (to_predicate) {
+    for (std::size_t i = 0; i < results.size() && i < 2; ++i)
+      out.compute("mov.pred", out.destination(results[i]), {outcomes[i]});
+    return;
+  }
+  const ptx::type result = code.type_at(0);
+  const std::uint64_t one = result.kind == ptx::type::family::brain ? 0x3f80
+                            : result.bits == 32 && !result.packed   ? 0x3f80'0000
+                                                                    : 0x3c00;
+  const std::uint64_t truth = result.is_float() ? one : low_bits(compared.packed ? 16 : 64);
+  const std::array halves{out.temporary(), out.temporary()};
+  out.compute("selp.b64", halves[0], {out.constant(truth), {}, outcomes[0]});
+  out.compute("selp.b64", halves[1],
+              {out.constant(compared.packed ? truth << 16 : 0), {}, outcomes[1]});
+  out.compute("or.b64", out.destination(given[0]), {halves[0], halves[1]});
+}
+
+void add_with_carry(builder& out, ptx::opcode& code, const operands& given, bool sets_carry) {
+  const ptx::type type = code.type_at(0);
+  const bool high = code.take_one_of({"lo", "hi"}) == "hi";
+  const slot a = out.source(operand_at(given, 1), type);
+  const slot b = out.source(operand_at(given, 2), type);
+  const slot c = code.name.starts_with("mad") ? out.source(operand_at(given, 3), type) : slot{};
+  const slot carry = code.name.ends_with('c') ? out.carry_flag() : slot{};
+  const slot sum = out.temporary();
+  out.compute(with_carry(code.name, high, type, false), sum, {a, b, c, carry});
+  if (sets_carry)
+    out.compute(with_carry(code.name, high, type, true), out.carry_flag(), {a, b, c, carry});
+  out.compute("mov.b64", out.destination(given[0]), {sum});
+}
+
+// cvta moves an address between a window and the generic space; isspacep asks which it is in.
+void convert_address(builder& out, ptx::opcode& code, const operands& given) {
+  const bool to_window = code.take("to");
+  const std::uint64_t base = base_of(window_of(code.take_space()));
+  const slot address = out.source(operand_at(given, 1), {});
+  const slot result = out.destination(given[0]);
+  if (code.name == "cvta")
+    return out.compute(to_window ? "sub.u64" : "add.u64", result, {address, out.constant(base)});
+  const slot found = out.temporary();
+  out.compute("shr.u64", found, {address, out.constant(window_shift)});
+  ptx::opcode equal("setp.eq.u64");
+  out.compute(comparison(equal, equal.type_at(0)), result,
+              {found, out.constant(base >> window_shift)});
+}
+
+}  // namespace
+
+operation plain_operation(ptx::opcode& code) {
+  if (code.name == "cvt") return conversion(code);
+  const ptx::type type = code.type_at(0);
+  std::optional<operation> found = bit_operation(code);
+  if (!found) found = type.is_float() ? float_operation(code) : integer_operation(code);
+  if (!found) throw ptx::unknown_instruction{};
+  return *found;
+}
+
+void decode_arithmetic(builder& out, ptx::opcode& code, const operands& given) {
+  const std::string_view name = code.name;
+  const ptx::operand& first_source = operand_at(given, 1);
+  if (name == "mov" && (given[0].kind == form::list || first_source.kind == form::list)) {
+    return move_vector(out, code, given[0], first_source);
+  }
+  if (name == "setp" || name == "set") return compare(out, code, given);
+  if (name == "cvta" || name == "isspacep") return convert_address(out, code, given);
+  if (const bool sets_carry = code.take("cc");
+      sets_carry || name == "addc" || name == "subc" || name == "madc") {
+    return add_with_carry(out, code, given, sets_carry);
+  }
+  const operation what = plain_operation(code);
+  if (given.size() != what.operands.size() + 1) throw ptx::unknown_instruction{};
+  std::array<slot, 4> in;
+  for (std::size_t i = 0; i < what.operands.size(); ++i)
+    in[i] = out.source(given[i + 1], what.operands[i]);
+  out.compute(what, out.destination(given[0]), {in[0], in[1], in[2], in[3]});
+}
+
+}  // namespace lanewise::sim

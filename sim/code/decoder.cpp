@@ -1,0 +1,257 @@
+#include "sim/code/decoder.hpp"
+
+#include "sim/code/builder.hpp"
+#include "sim/failure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace lanewise::sim {
+namespace {
+
+using meaning = builder::symbol::meaning;
+
+builtin builtin_named(std::string_view name) {
+  if (name == "vprintf") return builtin::print;
+  if (name == "malloc") return builtin::allocate;
+  if (name == "free") return builtin::free;
+  return name == "__assertfail" ? builtin::assert_failed : builtin::none;
+}
+
+// A row needs no marking as unset if each stretch of straight code writes it before reading it.
+std::vector<std::uint32_t> rows_maybe_unset(const function& decoded) {
+  std::vector<std::size_t> written_in(decoded.rows, 0);
+  std::set<std::uint32_t> unset;
+  std::size_t stretch = 1;
+  const auto read = [&](std::uint32_t index) {
+    if (written_in[index] != stretch) unset.insert(index);
+  };
+  for (const instruction& one : decoded.instructions) {
+    if (one.may_join) ++stretch;
+    if (one.guard) read(*one.guard);
+    for (const auto slots : {std::span<const slot>(one.in), std::span<const slot>(one.arguments),
+                             std::span(&one.selector, 1)}) {
+      for (const slot& operand : slots) {
+        if (operand.is_register()) read(operand.index);
+      }
+    }
+    for (const slot& result : one.out) {
+      if (result.is_register() && !one.guard) written_in[result.index] = stretch;
+    }
+  }
+  for (std::uint32_t index = 0; index < decoded.result_rows; ++index) unset.insert(index);
+  return {unset.begin(), unset.end()};
+}
+
+class decoder {
+ public:
+  decoder(module& parent, function& target) : out_(parent, target), source_(*target.source) {}
+
+  void run() {
+    const std::vector<ptx::statement> body = ptx::parse_body(out_.parent.source(), source_);
+    // With no line information, a library's kernel is known only by its name.
+    out_.stamp.in_library = !source_.is_kernel || source_.name.starts_with("_ZN3cub") ||
+                            source_.name.starts_with("_ZN6thrust");
+    out_.open_scope();
+    declare_parameters(body);
+    for (const ptx::statement& one : body) std::visit([this](const auto& each) { add(each); }, one);
+    out_.stamp.guard = std::nullopt;
+    out_.emit({.what = action::leave_function});
+    resolve_branches();
+    out_.target.rows_maybe_unset = rows_maybe_unset(out_.target);
+  }
+
+ private:
+  struct label_scope {
+    std::size_t parent;
+    std::map<std::string_view, std::uint32_t> labels = {};
+  };
+
+  struct pending_branch {
+    std::size_t instruction;
+    std::size_t scope;
+    std::vector<std::string_view> labels;
+  };
+
+  void declare_parameters(const std::vector<ptx::statement>& body) {
+    function& target = out_.target;
+    if (source_.is_kernel) {
+      const std::vector<std::uint64_t> offsets = parameter_offsets(source_);
+      for (std::size_t i = 0; i < source_.parameters.size(); ++i) {
+        out_.define(source_.parameters[i].name, {meaning::kernel_parameter, offsets[i]});
+      }
+      return;
+    }
+    for (const ptx::variable& result : source_.results) out_.declare(result);
+    target.result_rows = target.rows;
+    for (const ptx::variable& parameter : source_.parameters) out_.declare(parameter);
+    target.parameter_rows = target.rows - target.result_rows;
+    for (const ptx::statement& one : body) {
+      const auto* move = std::get_if<ptx::instruction>(&one);
+      if (move == nullptr || !move->opcode.starts_with("mov") || move->operands.size() != 2)
+        continue;
+      const auto parameter =
+          std::ranges::find(source_.parameters, move->operands[1].name, &ptx::variable::name);
+      if (parameter != source_.parameters.end() && parameter->where == ptx::space::param)
+        spill(*parameter);
+    }
+  }
+
+  // A parameter whose address is taken gets a copy on the stack.
+  void spill(const ptx::variable& parameter) {
+    builder::symbol& held = *out_.find(parameter.name);
+    if (held.spilled_to) return;
+    held.spilled_to =
+        out_.add_stack_object(std::uint64_t{8} * rows_for(held.bytes), parameter.alignment);
+    for (std::uint64_t offset = 0; offset < held.bytes; offset += 8) {
+      instruction store{
+          .what = action::store,
+          .in = {out_.parameter_row(held, offset)},
+          .memory = {.space = ptx::space::local, .item = {ptx::type::family::bits, 64}}};
+      out_.address({.kind = ptx::operand::form::address, .name = parameter.name, .value = offset},
+                   store);
+      out_.emit(std::move(store));
+    }
+  }
+
+  void add(const ptx::variable& one) { out_.declare(one); }
+  void add(const ptx::branch_table& table) { tables_[table.name] = &table; }
+
+  void add(ptx::brace which) {
+    if (which == ptx::brace::open) {
+      out_.open_scope();
+      label_scopes_.push_back({scope_});
+      scope_ = label_scopes_.size() - 1;
+    } else {
+      out_.close_scope();
+      scope_ = label_scopes_[scope_].parent;
+    }
+  }
+
+  void add(const ptx::label& one) {
+    label_scopes_[scope_].labels[one.name] =
+        static_cast<std::uint32_t>(out_.target.instructions.size());
+  }
+
+  // Debug code does not say what was inlined where. There, a header's lines belong to the last line
+  // of the user's that came before them.
+  void add(const ptx::location& one) {
+    if (one.at.line == 0) return;
+    instruction& stamp = out_.stamp;
+    stamp.own_site = out_.parent.site_at(one.at);
+    stamp.in_library = out_.parent.host().sites[stamp.own_site].in_library;
+    if (!stamp.in_library) {
+      stamp.user_site = stamp.own_site;
+    } else if (one.inlined_at && user_sites_.contains(*one.inlined_at)) {
+      stamp.user_site = user_sites_[*one.inlined_at];
+    }
+    user_sites_[one.at] = stamp.user_site;
+  }
+
+  void add(const ptx::instruction& one) {
+    std::vector<instruction>& code = out_.target.instructions;
+    const std::size_t first = code.size();
+    const std::size_t branches = branches_.size();
+    out_.stamp.opcode = one.opcode;
+    out_.stamp.guard = std::nullopt;
+    out_.stamp.counted = true;
+    try {
+      if (one.guard) out_.stamp.guard = out_.destination(*one.guard).index;
+      out_.stamp.guard_negated = one.guard && one.guard->negated;
+      ptx::opcode opcode(one.opcode);
+      if (!add_control(opcode, one.operands) && !decode_memory(out_, opcode, one.operands) &&
+          !decode_synchronization(out_, opcode, one.operands)) {
+        decode_arithmetic(out_, opcode, one.operands);
+      }
+      if (!opcode.exhausted()) throw ptx::unknown_instruction{};
+    } catch (const ptx::unknown_instruction&) {
+      code.resize(first);
+      branches_.resize(branches);
+      out_.emit({.what = action::unsupported});
+    }
+    if (code.size() == first) out_.emit({.what = action::nothing});
+  }
+
+  bool add_control(ptx::opcode& code, const operands& given) {
+    const std::string_view name = code.name;
+    if (name == "bra") {
+      branches_.push_back({out_.target.instructions.size(), scope_, {operand_at(given, 0).name}});
+      out_.emit({.what = action::branch});
+    } else if (name == "brx" && code.take("idx") && tables_.contains(operand_at(given, 1).name)) {
+      out_.emit({.what = action::branch_indexed, .selector = out_.source(given[0], word_type)});
+      branches_.push_back({out_.target.instructions.size() - 1, scope_, {}});
+      for (const ptx::operand& one : tables_[given[1].name]->targets)
+        branches_.back().labels.push_back(one.name);
+    } else if (name == "call") {
+      add_call(given);
+    } else if (name == "ret" || name == "exit" || name == "trap" || name == "brkpt") {
+      out_.emit({.what = name == "ret"    ? action::leave_function
+                         : name == "exit" ? action::exit
+                                          : action::trap});
+    } else {
+      return false;
+    }
+    code.take("uni");
+    return true;
+  }
+
+  // call (results), callee, (arguments)
+  void add_call(const operands& given) {
+    const auto rows = [this](const ptx::operand& list, bool written) {
+      std::vector<slot> all;
+      for (const ptx::operand& one : list.items)
+        std::ranges::copy(out_.rows_of(one, written), std::back_inserter(all));
+      return all;
+    };
+    const std::size_t callee = operand_at(given, 0).kind == ptx::operand::form::list ? 1 : 0;
+    const std::string_view name = operand_at(given, callee).name;
+    instruction call{.what = action::call, .results = rows(given[0], true)};
+    if (callee + 1 < given.size()) call.arguments = rows(given[callee + 1], false);
+    if (out_.find(name) != nullptr) {
+      call.selector = out_.destination(given[callee]);
+      out_.target.calls_by_pointer = true;
+    } else if (function* direct = out_.parent.defined_function(name)) {
+      call.callee = direct;
+      out_.target.callees.insert(direct);
+    } else {
+      call.calls_builtin = builtin_named(name);
+      out_.stamp.opcode = name;
+      if (call.calls_builtin == builtin::none) throw ptx::unknown_instruction{};
+      out_.target.sensitive_to_order |= call.calls_builtin != builtin::assert_failed;
+    }
+    out_.emit(std::move(call));
+  }
+
+  void resolve_branches() {
+    std::vector<instruction>& code = out_.target.instructions;
+    for (const pending_branch& branch : branches_) {
+      for (const std::string_view name : branch.labels) {
+        std::size_t scope = branch.scope;
+        while (scope != 0 && !label_scopes_[scope].labels.contains(name))
+          scope = label_scopes_[scope].parent;
+        const auto found = label_scopes_[scope].labels.find(name);
+        if (found == label_scopes_[scope].labels.end()) {
+          throw cannot_simulate(fmt::format("the PTX is malformed: it has no label {:.40}", name));
+        }
+        code[branch.instruction].number = found->second;
+        code[branch.instruction].targets.push_back(found->second);
+        code[found->second].may_join = true;
+      }
+    }
+  }
+
+  builder out_;
+  const ptx::function& source_;
+  std::vector<label_scope> label_scopes_{{0}};
+  std::size_t scope_ = 0;
+  std::vector<pending_branch> branches_;
+  std::map<std::string_view, const ptx::branch_table*> tables_;
+  std::map<ptx::position, site_id> user_sites_;
+};
+
+}  // namespace
+
+void decode(module& parent, function& target) { decoder(parent, target).run(); }
+
+}  // namespace lanewise::sim

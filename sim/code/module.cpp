@@ -1,0 +1,186 @@
+#include "sim/code/module.hpp"
+
+#include "sim/code/decoder.hpp"
+#include "sim/failure.hpp"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace lanewise::sim {
+namespace {
+
+constexpr std::uint64_t first_function_address = std::uint64_t{0x7f} << window_shift;
+
+std::string demangled(std::string_view mangled) {
+  std::string name(mangled);
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain ? plain.get() : name;
+}
+
+// The last part of a::b(c)::d.
+std::string variable_name(std::string_view mangled) {
+  const std::string name = demangled(mangled);
+  return name.substr(name.rfind(':') + 1);
+}
+
+}  // namespace
+
+std::string readable_name(std::string_view mangled) {
+  std::string name = demangled(mangled);
+  if (name.starts_with("void ")) name.erase(0, 5);
+  if (!name.ends_with(')')) return name;
+  int depth = 0;
+  for (std::size_t i = name.size(); i-- > 0;) {
+    depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;
+    if (depth == 0) return name.substr(0, i);
+  }
+  return name;
+}
+
+std::vector<std::uint64_t> parameter_offsets(const ptx::function& one) {
+  std::vector<std::uint64_t> offsets{0};
+  for (const ptx::variable& parameter : one.parameters) {
+    offsets.back() =
+        (offsets.back() + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
+    offsets.push_back(offsets.back() + parameter.bytes());
+  }
+  return offsets;
+}
+
+module::module(device& host, std::string text) :host_(host), text_(std::move(text)),
+    source_(ptx::parse_module(text_)),
+    shared_arrays_{nullptr, std::make_shared<buffer_label>("the shared memory that CUDA reserves",
+                                                           reserved_shared_bytes)} {
+  for (const ptx::variable& one : source_.variables) {
+    declared_[one.name] = &one;
+    if (one.is_extern || (one.where != ptx::space::global && one.where != ptx::space::constant))
+      continue;
+    const memory_kind kind = one.managed                         ? memory_kind::managed
+                             : one.where == ptx::space::constant ? memory_kind::constant
+                                                                 : memory_kind::variable;
+    storage* memory = host.memory.allocate(
+        kind, {fmt::format("the variable `{}`", variable_name(one.name)), one.bytes()});
+    if (memory == nullptr)
+      throw cannot_simulate(
+          "the program's variables do not fit the simulated device; see --memory");
+    variables_[one.name] = memory;
+  }
+  for (const auto& [name, memory] : variables_) initialize(*declared_[name]);
+}
+
+void module::initialize(const ptx::variable& declaration) {
+  storage* memory = variable(declaration.name);
+  if (memory->size != declaration.bytes())
+    throw cannot_simulate("the PTX declares a variable twice");
+  if (memory->host_visible()) std::memset(memory->data(), 0, memory->size);
+  memory->set_defined(0, memory->size);
+  const unsigned bytes = declaration.element.bytes();
+  for (std::size_t i = 0; i < declaration.initializer.size(); ++i) {
+    const std::uint64_t value = initial_value(declaration.initializer[i], declaration.element);
+    std::memcpy(memory->data() + i * bytes, &value, std::min<std::size_t>(bytes, sizeof(value)));
+  }
+}
+
+std::uint64_t module::initial_value(const ptx::operand& item, ptx::type element) {
+  if (item.kind == ptx::operand::form::list && item.items.size() == 1 && item.value != 0) {
+    return (initial_value(item.items[0], element) & item.value) >> std::countr_zero(item.value);
+  }
+  if (item.kind != ptx::operand::form::name) return item.bits_as(element);
+  if (const storage* target = variable(item.name)) return target->address + item.value;
+  function* target = defined_function(item.name);
+  return target != nullptr ? address_of(*target) : 0;  // as for a pure virtual function
+}
+
+kernel& module::link(std::string_view kernel_name) {
+  if (const auto found = kernels_.find(kernel_name); found != kernels_.end()) return found->second;
+  function* entry = defined_function(kernel_name);
+  if (entry == nullptr || !entry->source->is_kernel) {
+    throw cannot_simulate(fmt::format("the PTX has no kernel {}", readable_name(kernel_name)));
+  }
+  kernel made{this, entry, readable_name(kernel_name), parameter_offsets(*entry->source)};
+  made.parameter_bytes = made.parameter_offsets.back();
+  std::set<function*> reached;
+  bool calls_by_pointer = false;
+  for (std::vector pending{entry}; !pending.empty();) {
+    function* one = pending.back();
+    pending.pop_back();
+    if (reached.insert(one).second) {
+      if (one->instructions.empty()) decode(*this, *one);
+      pending.insert(pending.end(), one->callees.begin(), one->callees.end());
+      made.shared_slots.insert(one->shared_slots.begin(), one->shared_slots.end());
+      made.blocks_run_in_order |= one->sensitive_to_order;
+      calls_by_pointer |= one->calls_by_pointer;
+    }
+    if (pending.empty() && calls_by_pointer) {
+      std::ranges::copy_if(address_taken_, std::back_inserter(pending),
+                           [&](function* target) { return !reached.contains(target); });
+    }
+  }
+  for (const std::uint64_t slot : made.shared_slots) {
+    if (slot > reserved_shared_slot) made.static_shared_bytes += shared_arrays_[slot]->bytes;
+  }
+  return kernels_[entry->source->name] = std::move(made);
+}
+
+storage* module::variable(std::string_view name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? nullptr : found->second;
+}
+
+const ptx::variable* module::declared(std::string_view name) const {
+  const auto found = declared_.find(name);
+  return found == declared_.end() ? nullptr : found->second;
+}
+
+function* module::defined_function(std::string_view name) {
+  const auto found = source_.functions.find(name);
+  if (found == source_.functions.end() || found->second.body.empty()) return nullptr;
+  function& one = functions_[found->first];
+  one.source = &found->second;
+  return &one;
+}
+
+std::uint64_t module::address_of(function& taken) {
+  if (std::ranges::find(address_taken_, &taken) == address_taken_.end()) {
+    address_taken_.push_back(&taken);
+  }
+  return first_function_address +
+         static_cast<std::uint64_t>(std::ranges::find(address_taken_, &taken) -
+                                    address_taken_.begin());
+}
+
+const function* module::function_at(std::uint64_t address) const {
+  const std::uint64_t index = address - first_function_address;
+  return index < address_taken_.size() && !address_taken_[index]->instructions.empty()
+             ? address_taken_[index]
+             : nullptr;
+}
+
+std::uint64_t module::shared_slot(const ptx::variable& array) {
+  if (array.is_extern) return dynamic_shared_slot;
+  const auto [entry, is_new] = shared_slots_.try_emplace(array.name.data(), shared_arrays_.size());
+  if (!is_new) return entry->second;
+  if (entry->second == slot_count)
+    throw cannot_simulate("a module's launched kernels have too many shared arrays");
+  shared_arrays_.push_back(std::make_shared<buffer_label>(
+      fmt::format("the shared array `{}`", variable_name(array.name)), array.bytes()));
+  return entry->second;
+}
+
+const row* module::constant(std::uint64_t value) {
+  const auto [entry, is_new] = constants_.try_emplace(value);
+  if (is_new) entry->second.values.fill(value);
+  return &entry->second;
+}
+
+site_id module::site_at(const ptx::position& at) {
+  const auto file = source_.files.find(at.file);
+  return file == source_.files.end() ? 0 : host_.sites.intern(file->second, at.line);
+}
+
+}  // namespace lanewise::sim

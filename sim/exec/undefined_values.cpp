@@ -1,0 +1,126 @@
+// How undefined bits travel through registers. Nothing is reported until they decide something.
+#include "sim/exec/step.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+constexpr std::uint64_t all_bits = ~std::uint64_t{0};
+
+void set_undefined_row(warp& in_warp, std::size_t index, unsigned lane, undefined_bits bits) {
+  if (bits.mask == 0) return;
+  if (in_warp.undefined.size() <= index) in_warp.undefined.resize(in_warp.rows.size());
+  in_warp.undefined[index][lane] = bits;
+  in_warp.rows[index].undefined |= 1U << lane;
+}
+
+using operand_bits = std::array<std::uint64_t, 4>;
+
+// Runs the instruction on the masks in place of its data, to see where their bits go.
+std::uint64_t moved(const instruction& code, operand_bits values, const operand_bits& masks,
+                    std::size_t data_operands) {
+  std::array<lane_values, 4> rows;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i >= data_operands && masks[i] != 0) return all_bits;
+    rows[i][0] = i < data_operands ? masks[i] : values[i];
+  }
+  lane_values result;
+  code.compute(result, {rows.data(), &rows[1], &rows[2], &rows[3]}, 1, code.how);
+  return result[0];
+}
+
+std::uint64_t spread_to_result(const instruction& code, const operand_bits& values,
+                               const operand_bits& masks) {
+  const std::uint64_t any = masks[0] | masks[1] | masks[2] | masks[3];
+  switch (code.undefined) {
+    case spread::upward: return any | (0 - any);
+    case spread::moved: return moved(code, values, masks, 1);
+    case spread::moved_two: return moved(code, values, masks, 2);
+    case spread::by_and: return any & (masks[0] | values[0]) & (masks[1] | values[1]);
+    case spread::by_or: return any & (masks[0] | ~values[0]) & (masks[1] | ~values[1]);
+    case spread::copied:
+    case spread::by_xor: return any;
+    case spread::selected:
+      if (masks[2] != 0) return masks[0] | masks[1] | (values[0] ^ values[1]);
+      return masks[(values[2] & 1) != 0 ? 0 : 1];
+    case spread::everywhere: break;
+  }
+  return any != 0 ? all_bits : 0;
+}
+
+}  // namespace
+
+undefined_bits step::explain_undefined(const slot& operand, unsigned lane) const {
+  if (has_lane(read(operand).unread, lane))
+    return {low_bits(operand.bits), origin_here(origin::source::variable)};
+  return in_warp.undefined[in.first_row + operand.index][lane];
+}
+
+void step::set_undefined(const slot& result, unsigned lane, undefined_bits bits) const {
+  set_undefined_row(in_warp, in.first_row + result.index, lane,
+                    {bits.mask & low_bits(result.bits), bits.origin});
+}
+
+origin_id step::origin_here(origin::source from, const storage* buffer) const {
+  const buffer_label* label = buffer != nullptr ? buffer->label.get() : nullptr;
+  const auto [entry, is_new] = self.origins.try_emplace({from, site(), code.in_library, label});
+  if (is_new)
+    entry->second = gpu().origins.intern(
+        {from, site(), code.in_library, buffer != nullptr ? buffer->label : nullptr});
+  return entry->second;
+}
+
+void step::report_use(origin_id source, unsigned lane, const char* effect) const {
+  const origin from = gpu().origins[source];
+  // A library may work on the unused part of its own tile, knowing that it will drop the result.
+  if (code.in_library && from.in_library && from.from != origin::source::buffer) return;
+  report(kind_of(from), lane, from.site,
+         [&] { return describe_use(from, effect, {"used here", site()}); });
+}
+
+void copy_row(const step& now, const frame& from, const slot& source, const frame& to,
+              const slot& target) {
+  warp& in_warp = now.in_warp;
+  const row& original =
+      source.is_register() ? in_warp.rows[from.first_row + source.index] : *source.constant;
+  row& copy = in_warp.rows[to.first_row + target.index];
+  if (&original == &copy) return;
+  for_lanes(now.lanes, [&](unsigned lane) { copy.values[lane] = original.values[lane]; });
+  copy.unread = (copy.unread & ~now.lanes) | (original.unread & now.lanes);
+  copy.undefined = (copy.undefined & ~now.lanes) | (original.unread & now.lanes);
+  for (const unsigned lane : lanes_in(original.undefined & ~original.unread & now.lanes)) {
+    const undefined_bits bits = in_warp.undefined[from.first_row + source.index][lane];
+    set_undefined_row(in_warp, to.first_row + target.index, lane,
+                      {bits.mask & low_bits(target.bits), bits.origin});
+  }
+}
+
+void compute_with_undefined(const step& now) {
+  const instruction& code = now.code;
+  // A move is no use of a variable: its first use is where an unset one is to be shown.
+  if (code.undefined == spread::copied)
+    return copy_row(now, now.in, code.in[0], now.in, code.out[0]);
+  std::array<undefined_bits, warp_size> results;
+  for (const unsigned lane : lanes_in(now.lanes)) {
+    operand_bits values{};
+    operand_bits masks{};
+    std::array<origin_id, 4> origins{};
+    for (std::size_t i = 0; i < code.in.size(); ++i) {
+      const undefined_bits bits = now.undefined_in(code.in[i], lane);
+      values[i] = now.read(code.in[i]).values[lane];
+      masks[i] = bits.mask;
+      origins[i] = bits.origin;
+    }
+    const auto is_set = [](std::uint64_t mask) { return mask != 0; };
+    auto blamed = static_cast<std::size_t>(std::ranges::find_if(masks, is_set) - masks.begin());
+    if (blamed == masks.size()) continue;
+    if (code.undefined == spread::selected) blamed = masks[2] != 0 ? 2 : ~values[2] & 1;
+    results[lane] = {spread_to_result(code, values, masks), origins[blamed]};
+  }
+  const operand_values in{&now.read(code.in[0]).values, &now.read(code.in[1]).values,
+                          &now.read(code.in[2]).values, &now.read(code.in[3]).values};
+  code.compute(now.write(code.out[0]), in, now.lanes, code.how);
+  for (const unsigned lane : lanes_in(now.lanes))
+    now.set_undefined(code.out[0], lane, results[lane]);
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace lanewise::sim::ptx {
+
+inline constexpr std::size_t fatbin_header_bytes = 16;
+
+// The size that a fat binary's header claims for it.
+std::size_t fatbin_bytes(std::span<const std::byte, fatbin_header_bytes> header);
+
+// The PTX in a fat binary: of several, the one for the oldest architecture, which has the plainest
+// instructions. Throws cannot_simulate if there is none, or it is malformed or too long.
+std::string ptx_in(std::span<const std::byte> fatbin, std::size_t most_bytes);
+
+}  // namespace lanewise::sim::ptx

@@ -1,0 +1,126 @@
+"""What `lanewise check` does with awkward files, and with programs that it cannot judge."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from running import InAFolder
+
+ECHO = """#include <cstdio>
+#include "factor.h"
+__global__ void show(int n) { printf("%5.1f|%s|%lld\\n", n * FACTOR * 0.5, TEXT, 1LL << 40); }
+__global__ void idle() {}
+int read_number();
+int main() { show<<<1, 1>>>(read_number()); cudaDeviceSynchronize(); }
+"""
+
+TROUBLE = """#include <cuda_runtime.h>
+#include <mma.h>
+#include <string>
+#include <unistd.h>
+__global__ void tensor(float* p) {
+  nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> sum;
+  if (p) nvcuda::wmma::load_matrix_sync(sum, p, 16, nvcuda::wmma::mem_row_major);
+}
+int main(int, char** argv) {
+  const std::string what = argv[1];
+  float* p = nullptr;
+  cudaGraph_t graph;
+  if (what == "idle") return 0;
+  if (what == "tensor") cudaMalloc(&p, 1024);
+  if (what == "graph") cudaGraphCreate(&graph, 0);
+  if (what == "memory") cudaMalloc(&p, 8ULL << 30);
+  if (what == "forever") { if (fork() == 0) setsid(); for (;;) pause(); }
+  tensor<<<1, 32>>>(p);
+}
+"""
+
+
+class Input(InAFolder):
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    def test_awkward_paths_and_text_build_once_and_pass_input_through(self):
+        folder = '-it\'s "a" $(touch hit) `touch hit`: x'
+        self.write(f"{folder}/-main $(touch hit).cu", "\ufeff" + ECHO.replace("\n", "\r\n"))
+        self.write(
+            "read.cpp", '#include <cstdio>\nint read_number() { int n; scanf("%d", &n); return n; }'
+        )
+        header = self.write(f"{folder}/factor.h", "#define FACTOR 3\n")
+        arguments = (
+            f"./{folder}/-main $(touch hit).cu",
+            "read.cpp",
+            "-D",
+            'TEXT="$(touch hit), b"',
+        )
+
+        done, report = self.check(*arguments, stdin="7")
+        self.assertEqual(
+            (done.returncode, done.stdout),
+            (0, " 10.5|$(touch hit), b|1099511627776\n"),
+            done.stderr,
+        )
+        self.assertIn("times that the program prints mean nothing", done.stderr)
+        self.assertEqual(
+            [note["message"] for note in report["notes"]], ["kernel idle was never launched"]
+        )
+        self.assertEqual(list(self.folder.rglob("hit")), [])
+        self.assertNotIn("compiling", self.check(*arguments, stdin="7")[0].stderr)
+        header.write_text("#define FACTOR 4\n")
+        self.assertIn(" 14.0|", self.check(*arguments, stdin="7")[0].stdout)
+
+    def test_a_compile_error_leads_with_its_line(self):
+        done, report = self.check(self.write("pasted.txt", "My homework (1)\nint main() {}\n"))
+        self.assertEqual(done.returncode, 2)
+        self.assertRegex(report["error"], r"pasted.txt:1: .*\n +My homework \(1\)")
+
+    def test_missing_things_are_named(self):
+        self.assertIn("no such file", self.check("absent.cu")[1]["error"])
+        program = self.write("empty.cu", "int main() {}")
+        self.assertIn("cannot run /no/nvcc", self.check(program, CUDACXX="/no/nvcc")[1]["error"])
+        blas = self.write(
+            "blas.cu", 'extern "C" int cublasCreate_v2();\nint main() { cublasCreate_v2(); }'
+        )
+        self.assertIn("calls cublasCreate_v2", self.check(blas)[1]["error"])
+
+    def test_what_cannot_be_judged_never_passes(self):
+        program = self.write("trouble.cu", TROUBLE)
+        for what, words in [
+            ("idle", "no kernel was launched"),
+            ("tensor", "`wmma.load"),
+            ("graph", "calls cudaGraphCreate"),
+            ("memory", "raise --memory"),
+            ("forever", "raise --host-timeout"),
+        ]:
+            with self.subTest(what):
+                done, report = self.check(program, "--host-timeout", "2", "--", what)
+                self.assertEqual(done.returncode, 2, done.stderr)
+                self.assertIn(words, report["error"])
+        self.assertEqual(self.still_running(), [])
+
+    def test_an_executable_needs_the_shared_runtime_and_is_noted_as_optimised(self):
+        source = self.write("one.cu", "__global__ void one() {}\nint main() { one<<<1, 1>>>(); }")
+        for runtime, code, words in [
+            ("shared", 0, "were optimised"),
+            ("static", 2, "-cudart shared"),
+        ]:
+            built = self.folder / runtime
+            subprocess.run(
+                [os.environ["CUDACXX"], "-cudart", runtime, source, "-o", built], check=True
+            )
+            done, _ = self.check(built)
+            self.assertEqual(done.returncode, code, done.stderr)
+            self.assertIn(words, done.stderr)
+
+    def still_running(self):
+        running = []
+        for process in Path("/proc").glob("[0-9]*"):
+            try:
+                if (process / "exe").readlink().is_relative_to(self.folder):
+                    running.append(process.name)
+            except OSError:
+                continue
+        return running
