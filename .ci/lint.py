@@ -34,7 +34,7 @@ def preprocessor_flags() -> dict[str, list[str]]:
 
 def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
     toolkit = Path(os.environ["CUDACXX"]).resolve().parents[1]
-    flags = known_flags.get(str(ROOT / name), [f"-I{ROOT}/include", f"-I{ROOT}/src"])
+    flags = known_flags.get(str(ROOT / name), [f"-I{ROOT}/include", f"-I{ROOT}"])
     folders = [toolkit / "include", toolkit / "include" / "cccl", Path("/usr/include/stb")]
     flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
     if name.endswith(".cu"):

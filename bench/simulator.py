@@ -1,4 +1,4 @@
-"""Races `lanewise check` against Oclgrind on a tree sum, each with its race and value checks on."""
+"""The simulator's speed beside Oclgrind's, each with its checks on, and its peak memory."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 LANEWISE = HERE.parent / "build" / "bin" / "lanewise"
 RUNS = 5
+DEVICE_MIB = 256
 
 LAUNCH = """tree_sum.cl
 tree_sum
@@ -27,7 +28,7 @@ def timed(*command: str | Path) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def main() -> None:
+def race_oclgrind() -> None:
     with tempfile.TemporaryDirectory() as folder:
         report, launch = Path(folder, "report.json"), Path(folder, "tree_sum.sim")
         launch.write_text(LAUNCH)
@@ -43,5 +44,24 @@ def main() -> None:
     print(f"Oclgrind {theirs:.1f} s, {theirs / ours:.0f} times as long")
 
 
+def peak_mib(*arguments: str) -> float:
+    """Of the largest process that the command starts."""
+    command = (LANEWISE, "check", "smooth_in_place.cu", "--", *arguments)
+    process = subprocess.Popen(command, cwd=HERE, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit("the memory benchmark's program was not found clean")
+    return usage.ru_maxrss / 1024
+
+
+def measure_memory() -> None:
+    peak_mib("words", "1")  # compiles
+    for items, factor in (("words", 8), ("bytes", 32)):
+        peak = peak_mib(items, str(DEVICE_MIB))
+        bound = 256 + factor * DEVICE_MIB
+        print(f"{DEVICE_MIB} MiB of {items}: {peak:.0f} MiB at the peak; the bound is {bound}")
+
+
 if __name__ == "__main__":
-    main()
+    race_oclgrind()
+    measure_memory()

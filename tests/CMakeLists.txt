@@ -24,6 +24,8 @@ if(LANEWISE_LAB)
 
   add_executable(sim_tests sim/parser_test.cpp sim/source_text_test.cpp)
   target_link_libraries(sim_tests PRIVATE lanewise_sim lanewise_lab)
+  target_compile_definitions(sim_tests PRIVATE
+    LANEWISE_SAMPLE_PTX="${CMAKE_CURRENT_SOURCE_DIR}/sim/sample.ptx")
   list(APPEND test_programs sim_tests)
 
   # The GPU tests again, on the simulator: all but those of graphs, of huge arrays, of work that the

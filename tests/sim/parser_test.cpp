@@ -1,4 +1,5 @@
 // The PTX and fat binary parsers and the decoder, on sound input and on seeded damage to it.
+#include "lab/program/source_text.hpp"
 #include "sim/code/module.hpp"
 #include "sim/failure.hpp"
 #include "sim/ptx/fatbin.hpp"
@@ -16,31 +17,7 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr std::string_view sample = R"(.version 8.0
-.target sm_80, debug
-.address_size 64
-.file 1 "a \"b\" \303\251.cu"
-.global .align 4 .u32 counter = 5;
-.global .align 8 .u64 pointers[2] = {generic(counter)+4, twice};
-.extern .shared .align 16 .b8 dynamic[];
-.func (.param .b32 result) twice(.param .align 4 .b8 pair[8]) {
-  .reg .b32 %r<3>; .reg .b64 %rd<2>;
-  mov.b64 %rd1, pair; ld.param.v2.u32 {%r1, %r2}, [pair+0];
-  st.param.b32 [result], %r1; ret;
-}
-.visible .entry scale(.param .u8 flag, .param .u64 .ptr .global .align 16 data) .maxntid 64, 2, 1 {
-  .reg .pred %p<3>; .reg .f32 %f<2>; .reg .b32 %r<4>; .reg .b64 %rd<2>;
-  .local .align 4 .b8 depot[8]; .shared .align 4 .b8 tile[4][8];
-  .loc 1 7 2, function_name $L__name, inlined_at 1 9 1
-again:
-  mov.u32 %r1, %tid.x; setp.lt.and.s32 %p1|%p2, %r1, -0x10, !%p1; /* a comment */
-  add.f32 %f1, 1.5e+2, 0f3F800000; shfl.sync.down.b32 %r2|%p1, %r1, 1, 31, -1;
-  atom.global.cas.b32 %r3, [%rd1+-8], %r1, %r2; bar.red.popc.u32 %r1, 0, %p1;
-  { .param .b64 in; .param .b32 out; st.param.b64 [in], %rd1; call.uni (out), twice, (in); }
-  @!%p1 bra again;
-  wmma.load.a.sync.aligned.row.m16n16k16.f16 {%r1}, [%rd1];
-}
-)";
+const std::string sample = lab::contents_of(LANEWISE_SAMPLE_PTX);
 
 std::string fatbin_of(std::string_view payload, std::uint64_t flags, std::uint64_t expanded_bytes) {
   const std::array<std::uint64_t, 10> words{0x0010'0001'ba55'ed50,
@@ -104,7 +81,7 @@ int refusals_of_damaged(const std::string& sound, int copies,
 
 TEST(Ptx, LoadsVariablesAndLaysOutParameters) {
   device gpu({}, false);
-  module loaded(gpu, std::string(sample));
+  module loaded(gpu, sample);
   const kernel& linked = loaded.link("scale");
   EXPECT_THAT(linked.parameter_offsets, testing::ElementsAre(0, 8, 16));
   EXPECT_EQ(linked.static_shared_bytes, 32U);
@@ -130,7 +107,7 @@ TEST(Ptx, RefusesWhatIsTooLargeOrTooDeep) {
 }
 
 TEST(Ptx, SurvivesSeededDamage) {
-  EXPECT_GT(refusals_of_damaged(std::string(sample), 20'000, load_and_link), 5000);
+  EXPECT_GT(refusals_of_damaged(sample, 20'000, load_and_link), 5000);
 }
 
 TEST(Fatbin, UnpacksEachCompressionAndSurvivesSeededDamage) {
