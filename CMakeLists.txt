@@ -27,6 +27,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 if(LANEWISE_LAB)
+  add_subdirectory(debug)
   add_subdirectory(sim)
   add_subdirectory(lab)
   add_subdirectory(studies)

@@ -82,10 +82,11 @@ check_command::check_command(CLI::App& parent)
 lab::built_program check_command::prepare() const {
   std::ranges::for_each(programs_, require_readable);
   if (std::ranges::none_of(programs_, is_executable)) {
-    const lab::build_request request{{programs_.begin(), programs_.end()},
-                                     {include_folders_.begin(), include_folders_.end()},
-                                     macros_,
-                                     options_.profile};
+    const lab::build_request request{
+        {programs_.begin(), programs_.end()},
+        {include_folders_.begin(), include_folders_.end()},
+        macros_,
+        options_.profile ? lab::build_for::counting : lab::build_for::checking};
     return lab::compile(request, [] { std::fputs("lanewise: compiling\n", stderr); });
   }
   if (programs_.size() > 1 || !include_folders_.empty() || !macros_.empty()) {
@@ -97,6 +98,11 @@ lab::built_program check_command::prepare() const {
 
 exit_code check_command::run(std::vector<std::string> program_arguments) {
   options_.arguments = std::move(program_arguments);
+  for (const std::string& program : programs_) {
+    std::error_code absent;
+    if (fs::equivalent(program, json_path_, absent))
+      throw lab::cannot_judge("--json would overwrite " + program);
+  }
   const lab::json_file destination(json_path_);
   lab::check_report report;
   try {

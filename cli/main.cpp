@@ -6,9 +6,23 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <filesystem>
+#include <span>
 
 namespace lanewise::cli {
 namespace {
+
+// Last first, as CLI11 takes them. A file whose name starts with a dash is not a flag.
+std::vector<std::string> for_parser(std::span<char*> arguments) {
+  std::vector<std::string> words(arguments.rbegin(), arguments.rend());
+  for (std::string& word : words) {
+    std::error_code unreadable;
+    if (word.starts_with('-') && word.find('.') != std::string::npos &&
+        std::filesystem::is_regular_file(word, unreadable))
+      word.insert(0, "./");
+  }
+  return words;
+}
 
 exit_code run(int argument_count, char** arguments) {
   CLI::App app("Verifies CUDA kernels and times them fairly.", "lanewise");
@@ -20,7 +34,7 @@ exit_code run(int argument_count, char** arguments) {
   char** end = arguments + argument_count;
   char** dashes = std::find(arguments, end, std::string_view("--"));
   try {
-    app.parse(static_cast<int>(dashes - arguments), arguments);
+    app.parse(for_parser({arguments + 1, dashes}));
   } catch (const CLI::ParseError& outcome) {
     return app.exit(outcome) == 0 ? exit_code::all_well : exit_code::could_not_judge;
   }

@@ -5,8 +5,8 @@ find_package(Threads REQUIRED)
 add_library(lanewise_sim STATIC
   arithmetic/bits.cpp arithmetic/conversions.cpp arithmetic/floats.cpp arithmetic/integers.cpp
   checks/finding.cpp checks/ordering.cpp checks/origins.cpp checks/profile.cpp checks/races.cpp
-  checks/reaching_host.cpp
-  code/builder.cpp code/decode_arithmetic.cpp code/decode_memory.cpp
+  checks/padding.cpp checks/reaching_host.cpp
+  code/builder.cpp code/debug_code.cpp code/decode_arithmetic.cpp code/decode_memory.cpp
   code/decode_synchronization.cpp code/decoder.cpp code/module.cpp
   exec/access_faults.cpp exec/barriers.cpp exec/builtins.cpp exec/collectives.cpp
   exec/interpreter.cpp exec/launch.cpp exec/memory_access.cpp exec/undefined_values.cpp
@@ -46,7 +46,7 @@ add_library(lanewise_stand_in MODULE ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.cpp
   runtime/kernel_calls.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
 lanewise_own_target(lanewise_stand_in)
 target_include_directories(lanewise_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(lanewise_stand_in PRIVATE lanewise_sim nlohmann_json::nlohmann_json)
+target_link_libraries(lanewise_stand_in PRIVATE lanewise_sim lanewise_debug nlohmann_json::nlohmann_json)
 target_link_options(lanewise_stand_in PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-soname,${soname}
   LINKER:-z,defs)

@@ -2,9 +2,9 @@
 #include "lab/check/check.hpp"
 
 #include "lab/check/host_lines.hpp"
+#include "lab/check/vector_lines.hpp"
 #include "lab/program/process.hpp"
 #include "lab/program/simulator.hpp"
-#include "lab/program/source_text.hpp"
 #include "sim/library_path.hpp"
 #include "sim/runtime/settings.hpp"
 
@@ -21,6 +21,12 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t most_idle_kernels_named = 10;
+
+host_frames frames_in(const json& list) {
+  host_frames frames;
+  for (const json& one : list) frames.push_back({one[0], one[1]});
+  return frames;
+}
 
 // The events of a run. A forked child has its own numbers.
 struct event_log {
@@ -42,7 +48,7 @@ struct event_log {
     if (name == "finding") findings[id] = event["finding"];
     if (name == "count") findings[id]["count"] = event["count"];
     if (name == "refused") refusals[id].update(event);
-    if (name == "noticed") refusals[id]["noticed"] = true;
+    if (name == "fetched") refusals[id]["fetches"][event["frames"].dump()] = event;
     if (name == "registered") registered.insert(event["kernel"].get<std::string>());
     if (name == "totals") lines.insert(lines.end(), event["lines"].begin(), event["lines"].end());
     if (name == "crashed") crash = event;
@@ -72,8 +78,13 @@ class reporter {
 
  private:
   [[nodiscard]] std::optional<location> line_of(const json& frames, const std::string& role) const {
-    const auto found = user_line_in(frames.get<host_frames>(), program_.paths);
-    return found ? std::optional(location{found->at.file, found->at.line, role}) : std::nullopt;
+    std::optional<location> found = user_line_in(frames_in(frames), program_.paths);
+    if (found) found->role = role;
+    return found;
+  }
+
+  [[nodiscard]] bool is_dropped(const json& call) const {
+    return drops_result(call["call"], frames_in(call["frames"]), program_.paths);
   }
 
   [[nodiscard]] bool failed() const { return !log_.stopped && !end_.succeeded(); }
@@ -90,19 +101,19 @@ class reporter {
 
   void add_refusal(const json& one) {
     const std::string call = one["call"];
-    const auto found = user_line_in(one["frames"].get<host_frames>(), program_.paths);
+    const std::optional<location> at = line_of(one["frames"], "here");
     const std::string message =
         fmt::format("{} fails with {}: {}", call, one["error"].get<std::string>(),
                     one["why"].get<std::string>());
     const bool is_launch = call == "the launch";
-    const bool discarded =
-        is_launch || (found && found->calls_directly &&
-                      discards_result(contents_of(found->at.file), found->at.line, call));
-    std::optional<location> at;
-    if (found) at = {found->at.file, found->at.line, "here"};
+    const json fetches = one.value("fetches", json::object());
+    const bool noticed = !std::all_of(fetches.begin(), fetches.end(),
+                                      [&](const json& fetch) { return is_dropped(fetch); });
+    if (!is_launch && !at && !noticed)
+      report_.why_not_judged = "a call failed; build with -g, to show whether the program tests it";
     // An error that surfaces only at some later check, and ends the program there, was still missed
     // here.
-    if (discarded && (!one.contains("noticed") || (!is_launch && failed()))) {
+    if (is_launch ? !noticed : is_dropped(one) && (!noticed || failed())) {
       report_.findings.push_back({"api-error", message + ". The program ignores this",
                                   at ? std::vector{*at} : std::vector<location>(), one["count"]});
       return;
@@ -122,6 +133,10 @@ class reporter {
         made.locations.push_back(*on_host);
       }
     }
+    if (one.contains("if_vector_bytes") &&
+        (made.locations.empty() ||
+         !accesses_at_once(program_, made.locations.front(), one["if_vector_bytes"])))
+      return;
     if (one.contains("block")) {
       made.block = one["block"].get<std::array<unsigned, 3>>();
       made.thread = one["thread"].get<std::array<unsigned, 3>>();
@@ -154,7 +169,9 @@ class reporter {
     } else if (failed()) {
       add_failure();
     } else if (log_.launched.empty()) {
-      why = "no kernel was launched; does the program need arguments, after --?";
+      why = log_.refusals.empty()
+                ? "no kernel was launched; does the program need arguments, after --?"
+                : "no kernel ran";
     }
   }
 
@@ -176,9 +193,7 @@ class reporter {
   void add_notes() {
     std::vector<std::string> idle;
     for (const std::string& name : log_.registered) {
-      if (!log_.launched.contains(name) && !name.starts_with("cub::") &&
-          !name.starts_with("thrust::"))
-        idle.push_back(name);
+      if (!log_.launched.contains(name) && !sim::is_library_kernel(name)) idle.push_back(name);
     }
     for (std::size_t i = 0; i < std::min(idle.size(), most_idle_kernels_named); ++i) {
       report_.notes.push_back({fmt::format("kernel {} was never launched", idle[i])});

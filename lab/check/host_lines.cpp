@@ -1,65 +1,54 @@
 #include "lab/check/host_lines.hpp"
 
-#include "lab/program/process.hpp"
+#include "lab/check/result_use.hpp"
+#include "lab/program/source_text.hpp"
 #include "sim/library_path.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
 #include <utility>
 
 namespace lanewise::lab {
 namespace {
 
-struct call {
-  std::string function;
-  std::string file;
-  std::uint64_t line;
-};
-
-// With the calls that were inlined into them.
-const std::vector<call>& calls_at(const std::vector<std::string>& arguments) {
-  static std::map<std::vector<std::string>, std::vector<call>> known;
-  const auto [entry, is_new] = known.try_emplace(arguments);
-  if (!is_new) return entry->second;
-  std::vector<std::string> lines;
-  run({arguments}, [&](std::string_view line) {
-    if (!line.starts_with("addr2line:")) lines.emplace_back(line);
-  });
-  for (std::size_t i = 0; i + 1 < lines.size(); i += 2) {
-    const std::string& place = lines[i + 1];
-    const std::size_t colon = std::min(place.rfind(':'), place.size() - 1);
-    entry->second.push_back(
-        {lines[i], place.substr(0, colon), std::strtoull(&place[colon + 1], nullptr, 10)});
+// Without nvcc's stubs, and the host function with the kernel's own name and line that calls them.
+std::vector<debug::call> calls_in(const host_frames& frames, const staged_paths& paths) {
+  std::vector<debug::call> calls;
+  bool in_launch_stub = false;
+  for (const debug::address& frame : frames) {
+    for (debug::call one : debug::calls_at(frame)) {
+      const bool is_stub = one.function.find("__device_stub_") != std::string::npos;
+      if (std::exchange(in_launch_stub, is_stub) || is_stub) continue;
+      one.file = paths.original(one.file);
+      calls.push_back(std::move(one));
+    }
   }
-  return entry->second;
+  return calls;
+}
+
+bool is_users(const debug::call& one) {
+  std::error_code unreadable;
+  return one.line != 0 && std::filesystem::exists(one.file, unreadable) &&
+         !sim::is_library_path(one.file);
 }
 
 }  // namespace
 
-std::optional<user_line> user_line_in(const host_frames& frames, const staged_paths& paths) {
-  bool direct = true;
-  bool in_launch_stub = false;
-  for (auto first = frames.begin(); first != frames.end();) {
-    std::vector<std::string> arguments{"addr2line", "--functions", "--inlines",
-                                       "--exe=" + first->first};
-    const auto end = std::find_if(first, frames.end(),
-                                  [&](const auto& frame) { return frame.first != first->first; });
-    for (; first != end; ++first) arguments.push_back(fmt::format("{:#x}", first->second));
-    for (const call& one : calls_at(arguments)) {
-      // nvcc's stubs are called by a host function that has the kernel's own name and line.
-      const bool is_stub = one.function.find("__device_stub_") != std::string::npos;
-      if (std::exchange(in_launch_stub, is_stub) || is_stub) continue;
-      const std::filesystem::path file = paths.original(one.file);
-      std::error_code unreadable;
-      if (one.line != 0 && exists(file, unreadable) && !sim::is_library_path(file.string()))
-        return user_line{{file, one.line}, direct};
-      direct = direct &&
-               (file.filename() == "cuda_runtime.h" || file.filename() == "device_functions.h");
-    }
+std::optional<location> user_line_in(const host_frames& frames, const staged_paths& paths) {
+  for (const debug::call& one : calls_in(frames, paths)) {
+    if (is_users(one)) return location{one.file, one.line};
   }
   return std::nullopt;
+}
+
+bool drops_result(std::string function, const host_frames& frames, const staged_paths& paths) {
+  for (const debug::call& one : calls_in(frames, paths)) {
+    if (one.file.ends_with("/cuda_runtime.h") || one.file.ends_with("/device_functions.h"))
+      continue;
+    if (!is_users(one)) return false;
+    const result_use use = use_of_result(contents_of(one.file), one.line, function);
+    if (use != result_use::returned) return use == result_use::dropped;
+    function = one.function.substr(0, one.function.find('<'));
+  }
+  return false;
 }
 
 }  // namespace lanewise::lab

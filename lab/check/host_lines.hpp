@@ -1,19 +1,19 @@
 #pragma once
 
+#include "debug/object.hpp"
 #include "lab/check/report.hpp"
 #include "lab/program/compile.hpp"
 
 namespace lanewise::lab {
 
-// A file and an offset in it, for each call on a stack, innermost first.
-using host_frames = std::vector<std::pair<std::string, std::uint64_t>>;
+// The calls on a stack, innermost first.
+using host_frames = std::vector<debug::address>;
 
-struct user_line {
-  location at;
-  bool calls_directly;  // whether nothing but CUDA's thin wrappers lies between it and the runtime
-};
+// The innermost line of the user's own code. Nothing without debugging information.
+std::optional<location> user_line_in(const host_frames& frames, const staged_paths& paths);
 
-// The innermost line of the user's own code, by addr2line. Nothing without debugging information.
-std::optional<user_line> user_line_in(const host_frames& frames, const staged_paths& paths);
+// Whether the source drops what the runtime's function returned, there or in the wrappers that
+// return it in turn.
+bool drops_result(std::string function, const host_frames& frames, const staged_paths& paths);
 
 }  // namespace lanewise::lab

@@ -69,7 +69,14 @@ void cache_entry::clear() const {
   for (const fs::directory_entry& one : fs::directory_iterator(folder_)) fs::remove_all(one.path());
 }
 
-void cache_entry::mark_finished(const std::vector<fs::path>& inputs) const {
+void cache_entry::mark_finished(const std::vector<fs::path>& inputs,
+                                fs::file_time_type started) const {
+  const auto changed_meanwhile = [&](const fs::path& file) {
+    std::error_code gone;
+    const fs::file_time_type written = fs::last_write_time(folder_ / file, gone);
+    return written > started && written <= fs::file_time_type::clock::now();
+  };
+  if (std::ranges::any_of(inputs, changed_meanwhile)) return;
   {
     std::ofstream list(folder_ / "unfinished");
     for (const fs::path& file : inputs) list << fingerprint(folder_ / file) << ' ' << file << '\n';

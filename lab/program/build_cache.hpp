@@ -19,8 +19,10 @@ class cache_entry {
   // Whether it holds a finished build, none of whose inputs has changed.
   [[nodiscard]] bool is_current() const;
   void clear() const;
-  // Relative paths are from the folder.
-  void mark_finished(const std::vector<std::filesystem::path>& inputs) const;
+  // Relative paths are from the folder. If an input has changed since `started`, the build is used
+  // once.
+  void mark_finished(const std::vector<std::filesystem::path>& inputs,
+                     std::filesystem::file_time_type started) const;
 
  private:
   std::filesystem::path folder_;

@@ -45,15 +45,15 @@ std::string plain_name(const fs::path& source) {
 // The device code is unoptimised because the optimiser erases faults. It is for the oldest
 // architecture that has all the usual intrinsics, since for later ones CUB takes instructions that
 // we lack. Unset host variables start as zero, so that every run is the same.
-strings compile_flags(bool optimised) {
-  return {optimised ? "-lineinfo" : "-G",
-          "-g",
-          "-arch=compute_80",
-          "-code=compute_80",
-          "-std=c++20",
-          "--extended-lambda",
-          "--expt-relaxed-constexpr",
-          "-Xcompiler=-Wuninitialized,-Wmaybe-uninitialized,-ftrivial-auto-var-init=zero,-fopenmp"};
+strings compile_flags(const build_request& request) {
+  return {
+      request.purpose == build_for::checking ? "-G" : "-lineinfo",
+      "-g",
+      "-arch=compute_80",
+      "-code=compute_80",
+      "--extended-lambda",
+      "--expt-relaxed-constexpr",
+      "-Xcompiler=-Og,-Wuninitialized,-Wmaybe-uninitialized,-ftrivial-auto-var-init=zero,-fopenmp"};
 }
 
 void stage(const staged_paths& paths, const build_request& request) {
@@ -127,37 +127,74 @@ std::vector<fs::path> prerequisites(const std::string& rule) {
   return files;
 }
 
+struct nvcc_run {
+  bool succeeded = false;
+  std::string log;
+};
+
+nvcc_run run_nvcc(const fs::path& nvcc, const staged_paths& paths, strings arguments) {
+  nvcc_run done;
+  arguments.insert(arguments.begin(), nvcc);
+  const ending end = run({arguments, {{"TMPDIR", "."}, {"LC_ALL", "C"}}, paths.folder},
+                         [&](std::string_view line) { (done.log += line) += '\n'; });
+  if (end.way == ending::how::out_of_time) throw cannot_judge("nvcc took more than 10 minutes");
+  done.succeeded = end.succeeded();
+  return done;
+}
+
+// C++20 takes names, such as lerp, that older programs use for their own. Returns the messages.
+std::string compile_unit(const fs::path& nvcc, const staged_paths& paths, strings arguments) {
+  arguments.emplace_back("-std=c++20");
+  const nvcc_run newer = run_nvcc(nvcc, paths, arguments);
+  if (newer.succeeded) return newer.log;
+  arguments.back() = "-std=c++17";
+  const nvcc_run older = run_nvcc(nvcc, paths, arguments);
+  if (older.succeeded) return older.log;
+  explain_failure(std::ranges::min(newer.log, older.log, {},
+                                   [&](const std::string& log) {
+                                     return diagnostics_in(log, paths, "error").size();
+                                   }),
+                  paths);
+}
+
+std::string product_of(std::size_t unit, const build_request& request) {
+  return fmt::format("{}.{}", unit, request.purpose == build_for::reading ? "ptx" : "o");
+}
+
+// Returns the linker's messages.
+std::string link(const fs::path& nvcc, const staged_paths& paths, const strings& objects) {
+  strings arguments{"-arch=compute_80", "-cudart=shared",      "--cudadevrt=none",
+                    "--no-device-link", "-Xcompiler=-fopenmp", "-o",
+                    "program"};
+  arguments.insert(arguments.end(), objects.begin(), objects.end());
+  const nvcc_run done = run_nvcc(nvcc, paths, arguments);
+  if (!done.succeeded) explain_failure(done.log, paths);
+  for (const std::string& object : objects) fs::remove(paths.folder / object);
+  return done.log;
+}
+
 // Returns every file that went into it.
 std::vector<fs::path> build(const fs::path& nvcc, const staged_paths& paths,
                             const build_request& request) {
+  const bool only_ptx = request.purpose == build_for::reading;
   std::string log;
-  const auto run_nvcc = [&](strings arguments) {
-    arguments.insert(arguments.begin(), nvcc);
-    const ending end = run({arguments, {{"TMPDIR", "."}, {"LC_ALL", "C"}}, paths.folder},
-                           [&](std::string_view line) { (log += line) += '\n'; });
-    if (end.way == ending::how::out_of_time) throw cannot_judge("nvcc took more than 10 minutes");
-    if (!end.succeeded()) explain_failure(log, paths);
-  };
   std::vector<fs::path> inputs;
-  strings link{"-arch=compute_80", "-cudart=shared",      "--cudadevrt=none",
-               "--no-device-link", "-Xcompiler=-fopenmp", "-o",
-               "program"};
+  strings products;
   for (std::size_t unit = 0; unit < paths.copies.size(); ++unit) {
-    strings arguments = compile_flags(request.optimised);
+    const auto& [staged, source] = paths.copies[unit];
+    if (only_ptx && !staged.ends_with(".cu")) continue;
+    strings arguments = compile_flags(request);
     arguments.insert(arguments.end(), {"-include", "macros.h", "-I", paths.links[unit].first});
     for (std::size_t i = paths.copies.size(); i < paths.links.size(); ++i)
       arguments.push_back("-I" + paths.links[i].first);
-    link.push_back(fmt::format("{}.o", unit));
-    arguments.insert(arguments.end(),
-                     {"-MD", "-MF", "rule", "-c", paths.copies[unit].first, "-o", link.back()});
-    run_nvcc(arguments);
+    arguments.insert(arguments.end(), {"-MD", "-MF", "rule", only_ptx ? "-ptx" : "-c", staged, "-o",
+                                       products.emplace_back(product_of(unit, request))});
+    log += compile_unit(nvcc, paths, arguments);
     std::ranges::copy(prerequisites(contents_of(paths.folder / "rule")),
                       std::back_inserter(inputs));
-    inputs.push_back(fs::absolute(paths.copies[unit].second));
+    inputs.push_back(fs::absolute(source));
   }
-  run_nvcc(link);
-  for (std::size_t unit = 0; unit < paths.copies.size(); ++unit)
-    fs::remove(paths.folder / fmt::format("{}.o", unit));
+  if (!only_ptx) log += link(nvcc, paths, products);
   std::ofstream(paths.folder / log_name) << log;
   return inputs;
 }
@@ -166,14 +203,14 @@ std::vector<fs::path> build(const fs::path& nvcc, const staged_paths& paths,
 
 staged_paths::staged_paths(fs::path in_folder, const build_request& request)
     : folder(std::move(in_folder)) {
-  const auto link = [this](const fs::path& target) {
+  const auto add_link = [this](const fs::path& target) {
     links.emplace_back(fmt::format("folder{}", links.size()), target);
   };
   for (const fs::path& source : request.sources) {
     copies.emplace_back(fmt::format("source{}/{}", copies.size(), plain_name(source)), source);
-    link(source.has_parent_path() ? source.parent_path() : ".");
+    add_link(source.has_parent_path() ? source.parent_path() : ".");
   }
-  std::ranges::for_each(request.include_folders, link);
+  std::ranges::for_each(request.include_folders, add_link);
 }
 
 fs::path staged_paths::original(const fs::path& seen) const {
@@ -196,24 +233,28 @@ built_program compile(const build_request& request, const std::function<void()>&
   std::ostringstream recipe;
   std::error_code missing;
   recipe << nvcc << fs::last_write_time(nvcc, missing).time_since_epoch().count()
-         << fmt::format("{}", fmt::join(compile_flags(request.optimised), " "));
+         << fmt::format("{}", fmt::join(compile_flags(request), " ")) << product_of(0, request);
   for (const fs::path& source : request.sources) recipe << "source" << fs::absolute(source);
   for (const fs::path& folder : request.include_folders)
     recipe << "include" << fs::absolute(folder);
   for (const std::string& macro : request.macros) recipe << "macro" << std::quoted(macro);
 
   const cache_entry entry(recipe.str());
-  built_program built{entry.folder() / "program", {entry.folder(), request}};
+  built_program built{entry.folder() / "program", {entry.folder(), request}, request};
   if (!entry.is_current()) {
     on_start();
     entry.clear();
     try {
       stage(built.paths, request);
-      entry.mark_finished(build(nvcc, built.paths, request));
+      const fs::file_time_type started = fs::last_write_time(entry.folder() / "macros.h");
+      entry.mark_finished(build(nvcc, built.paths, request), started);
     } catch (...) {
       fs::remove_all(entry.folder());
       throw;
     }
+  }
+  for (const fs::directory_entry& one : fs::directory_iterator(entry.folder())) {
+    if (one.path().extension() == ".ptx") built.ptx_files.push_back(one.path());
   }
   built.unset_variables =
       diagnostics_in(contents_of(entry.folder() / log_name), built.paths, "warning");

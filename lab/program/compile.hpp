@@ -8,11 +8,17 @@
 
 namespace lanewise::lab {
 
+enum class build_for : std::uint8_t {
+  checking,  // unoptimised, for the simulator
+  counting,  // optimised, for the simulator
+  reading,   // optimised PTX, and no program
+};
+
 struct build_request {
   std::vector<std::filesystem::path> sources;
   std::vector<std::filesystem::path> include_folders;
   std::vector<std::string> macros;  // NAME or NAME=VALUE
-  bool optimised = false;
+  build_for purpose = build_for::checking;
 };
 
 struct diagnostic {
@@ -40,7 +46,9 @@ class staged_paths {
 struct built_program {
   std::filesystem::path executable;
   staged_paths paths = {};
-  std::vector<diagnostic> unset_variables = {};  // the host compiler's warnings
+  build_request request = {};
+  std::vector<std::filesystem::path> ptx_files = {};  // for `reading`
+  std::vector<diagnostic> unset_variables = {};       // the host compiler's warnings
 };
 
 // Throws cannot_judge with the first error and its line. Calls `on_start` unless the build is

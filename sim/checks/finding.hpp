@@ -78,6 +78,7 @@ struct finding {
   std::optional<thread_name> by = std::nullopt;
   finding_kind kind = {};
   std::uint64_t count = 0;
+  unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
 };
 
 // Repeats of a fault fold into its first report.

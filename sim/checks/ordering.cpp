@@ -1,6 +1,7 @@
 #include "sim/checks/ordering.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace lanewise::sim {
 namespace {
@@ -66,8 +67,10 @@ const release_log* release_logs::find(std::uint64_t address) const {
 void release_logs::append(std::uint64_t address, const std::shared_ptr<const release>& entry) {
   release_log*& log = current_[address];
   if (log == nullptr) log = &logs_.emplace_back();
+  release_log::entries& of_warp = log->by_warp[warp_key(entry->block, entry->warp)];
+  if (!of_warp.empty() && of_warp.back().second == entry) return;
   const std::size_t position = log->length++;
-  log->by_warp[warp_key(entry->block, entry->warp)].emplace_back(position, entry);
+  of_warp.emplace_back(position, entry);
   release_log::entries& of_block = log->by_block[entry->block];
   if (of_block.empty() || of_block.back().second->barrier < entry->barrier ||
       of_block.back().second->within_block) {
@@ -86,6 +89,8 @@ void block_order::start(std::uint64_t block, unsigned threads) {
   known_by_all_.clear();
   seen_of_lanes_.clear();
   threads_.clear();
+  fenced_before_barrier_.clear();
+  fenced_since_barrier_ = false;
 }
 
 bool block_order::precedes_by_finer_means(const moment& earlier, unsigned thread) const {
@@ -104,6 +109,20 @@ void block_order::barrier() {
     learn(known_by_all_, one.known);
     one.known.clear();
   }
+  if (std::exchange(fenced_since_barrier_, false)) share_fences();
+}
+
+void block_order::share_fences() {
+  std::map<unsigned, release> merged;
+  for (const thread_state& one : threads_) {
+    if (!one.fenced || one.fenced->within_block) continue;
+    release& all = merged.try_emplace(one.fenced->warp, *one.fenced).first->second;
+    all.barrier = std::max(all.barrier, one.fenced->barrier);
+    std::ranges::transform(all.lanes, one.fenced->lanes, all.lanes.begin(), std::ranges::max);
+    learn(all.known, one.fenced->known);
+  }
+  for (auto& [warp, all] : merged)
+    fenced_before_barrier_[warp] = std::make_shared<const release>(std::move(all));
 }
 
 void block_order::synchronize_lanes(unsigned warp, lane_mask lanes) {
@@ -138,14 +157,32 @@ void block_order::fence(unsigned thread, bool within_block) {
   // A narrower fence after a wider one must not take back what that released.
   if (within_block && state.fenced && !state.fenced->within_block) made.within_block = false;
   state.fenced = std::make_shared<const release>(std::move(made));
+  fenced_since_barrier_ = true;
 }
 
 void block_order::acquire(unsigned thread, const release_log* log) {
   if (log != nullptr) learn(state_of(thread).known, log, log->length);
 }
 
-std::shared_ptr<const release> block_order::last_fence(unsigned thread) const {
-  return threads_.empty() ? nullptr : threads_[thread].fenced;
+void block_order::release_to(release_logs& logs, std::uint64_t address, unsigned thread) const {
+  if (threads_.empty()) return;
+  const std::shared_ptr<const release>& own = threads_[thread].fenced;
+  const bool own_is_recent = own && own->barrier == barrier_;
+  if (!own_is_recent || own->within_block) {
+    for (const auto& [warp, fenced] : fenced_before_barrier_) logs.append(address, fenced);
+  }
+  if (own_is_recent || (own && own->within_block)) logs.append(address, own);
+}
+
+bool block_order::has_read_release_by(const release_log* log, const moment& earlier,
+                                      unsigned thread) const {
+  const auto has_all = [log](const knowledge& known) {
+    const auto found = known.find(log);
+    return found != known.end() && found->second == log->length;
+  };
+  return log != nullptr && !threads_.empty() &&
+         log->by_warp.contains(warp_key(earlier.block, earlier.thread / warp_size)) &&
+         (has_all(known_by_all_) || has_all(threads_[thread].known));
 }
 
 }  // namespace lanewise::sim

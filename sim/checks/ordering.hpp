@@ -89,7 +89,11 @@ class block_order {
   void fence(unsigned thread, bool within_block);
   // An atomic read acquires even with no fence after it, as the usual last-block reduction assumes.
   void acquire(unsigned thread, const release_log* log);
-  [[nodiscard]] std::shared_ptr<const release> last_fence(unsigned thread) const;
+  // Publishes the thread's last fence, and the others' that came before a barrier.
+  void release_to(release_logs& logs, std::uint64_t address, unsigned thread) const;
+  // Whether `thread` has acquired the whole log, and the earlier thread's warp has released to it.
+  [[nodiscard]] bool has_read_release_by(const release_log* log, const moment& earlier,
+                                         unsigned thread) const;
 
  private:
   struct thread_state {
@@ -99,6 +103,7 @@ class block_order {
 
   [[nodiscard]] bool precedes_by_finer_means(const moment& earlier, unsigned thread) const;
   thread_state& state_of(unsigned thread);
+  void share_fences();
 
   std::uint64_t block_ = 0;
   unsigned thread_count_ = 0;
@@ -108,6 +113,8 @@ class block_order {
   // Both are empty until they are needed.
   std::vector<std::array<tick, warp_size>> seen_of_lanes_;  // by thread
   std::vector<thread_state> threads_;
+  std::map<unsigned, std::shared_ptr<const release>> fenced_before_barrier_;  // by warp
+  bool fenced_since_barrier_ = false;
 };
 
 }  // namespace lanewise::sim

@@ -1,5 +1,7 @@
 #include "sim/checks/reaching_host.hpp"
 
+#include "sim/checks/padding.hpp"
+
 #include <fmt/format.h>
 
 #include <utility>
@@ -8,17 +10,13 @@ namespace lanewise::sim {
 namespace {
 
 // Calls `action` with the start and the origin of each run of undefined bytes that is not padding.
-// Padding is shorter than the widest item beside it, and was never computed from anything.
 template <class Action>
 void for_undefined_runs(const device& gpu, const storage& buffer, std::uint64_t offset,
                         std::uint64_t end, Action action) {
   for (std::uint64_t first = buffer.find(false, offset, end); first < end;) {
     const std::uint64_t last = buffer.find(true, first, end);
-    const origin_id id = buffer.undefined_at(first, 1).origin;
-    const bool short_run = last - first < buffer.widest_store;
-    const bool padding = short_run && (id == never_read || (last - first) % 4 != 0 ||
-                                       gpu.origins[id].from == origin::source::stack);
-    if (!padding) action(first, id);
+    first = skip_padding(gpu, buffer, first, last);
+    if (first < last) action(first, buffer.undefined_at(first, 1).origin);
     first = buffer.find(false, last, end);
   }
 }

@@ -45,7 +45,9 @@ void builder::declare(const ptx::variable& one) {
 }
 
 std::uint64_t builder::add_stack_object(std::uint64_t bytes, std::uint64_t alignment) {
-  if (bytes > largest_slot_object || alignment > largest_slot_object) {
+  if (alignment > 1) target.stack_bytes += -target.stack_bytes % std::bit_floor(alignment);
+  if (std::max(bytes, target.stack_bytes) > largest_slot_object ||
+      target.stack_bytes + bytes > largest_slot_object) {
     throw cannot_simulate("a function has more than 512 KiB of local variables");
   }
   target.stack.push_back({target.stack_bytes, bytes});

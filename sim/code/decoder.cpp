@@ -1,6 +1,7 @@
 #include "sim/code/decoder.hpp"
 
 #include "sim/code/builder.hpp"
+#include "sim/code/debug_code.hpp"
 #include "sim/failure.hpp"
 
 #include <fmt/format.h>
@@ -49,13 +50,20 @@ class decoder {
   decoder(module& parent, function& target) : out_(parent, target), source_(*target.source) {}
 
   void run() {
-    const std::vector<ptx::statement> body = ptx::parse_body(out_.parent.source(), source_);
+    std::vector<ptx::statement> body = ptx::parse_body(out_.parent.source(), source_);
+    const bool debug = out_.parent.source().debug;
+    if (debug) separate_local_variables(body);
     // With no line information, a library's kernel is known only by its name.
     out_.stamp.in_library = !source_.is_kernel || source_.name.starts_with("_ZN3cub") ||
                             source_.name.starts_with("_ZN6thrust");
     out_.open_scope();
     declare_parameters(body);
-    for (const ptx::statement& one : body) std::visit([this](const auto& each) { add(each); }, one);
+    for (std::size_t index = 0; index < body.size(); ++index) {
+      std::visit([this](const auto& each) { add(each); }, body[index]);
+      if (debug && std::holds_alternative<ptx::instruction>(body[index]))
+        out_.target.instructions.back().memory.split_vector_bytes =
+            bytes_of_split_vector(body, index);
+    }
     out_.stamp.guard = std::nullopt;
     out_.emit({.what = action::leave_function});
     resolve_branches();

@@ -92,6 +92,7 @@ struct memory_use {
   std::uint64_t offset = 0;
   ptx::type item = {};
   unsigned items = 1;
+  unsigned split_vector_bytes = 0;  // see debug_code.hpp
   strength how = strength::plain;
   bool releases = false;
   bool within_block = false;  // the scope of a release or a fence
@@ -134,7 +135,7 @@ struct instruction {
 };
 
 struct stack_object {
-  std::uint64_t offset;
+  std::uint64_t offset;  // in the frame, and from its slot's address
   std::uint64_t bytes;
 };
 

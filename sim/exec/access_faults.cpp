@@ -19,12 +19,14 @@ std::int64_t offset_in(const storage& buffer, const attempt& made) {
   return static_cast<std::int64_t>(made.address - buffer.address);
 }
 
+finding describe(const attempt& made, const storage* buffer, const std::string& where) {
+  return {subject_of(made) + " " + where,
+          {{name_of(made.kind), made.now.site()}},
+          buffer != nullptr ? buffer->label : nullptr};
+}
+
 void report(const attempt& made, finding_kind kind, const storage* buffer, const auto& where) {
-  made.now.report(kind, made.lane, 0, [&] {
-    return finding{subject_of(made) + " " + where(),
-                   {{name_of(made.kind), made.now.site()}},
-                   buffer != nullptr ? buffer->label : nullptr};
-  });
+  made.now.report(kind, made.lane, 0, [&] { return describe(made, buffer, where()); });
 }
 
 std::string nowhere(const attempt& made) {
@@ -62,18 +64,23 @@ void report_outside_stack(const attempt& made, const stack_object* nearest, std:
   report(made, finding_kind::out_of_bounds, nullptr, [&] {
     if (nearest == nullptr)
       return std::string("in the local variables of a function that has returned");
-    return fmt::format("at offset {} of a function's local variables, which hold {} bytes", offset,
+    return fmt::format("at offset {} of a local variable, which holds {} bytes", offset,
                        nearest->bytes);
   });
 }
 
 void report_misaligned(const attempt& made, const storage* buffer) {
-  report(made, finding_kind::misaligned, buffer, [&] {
+  const step& now = made.now;
+  const bool is_guess = made.bytes == now.code.memory.split_vector_bytes;
+  now.report(finding_kind::misaligned, made.lane, is_guess ? now.site() : 0, [&] {
     const std::string where =
         buffer != nullptr
             ? fmt::format("offset {} of {}", offset_in(*buffer, made), buffer->label->name)
             : "a local address";
-    return fmt::format("at {}, which is not a multiple of {}", where, made.bytes);
+    finding found = describe(
+        made, buffer, fmt::format("at {}, which is not a multiple of {}", where, made.bytes));
+    if (is_guess) found.if_vector_bytes = made.bytes;
+    return found;
   });
 }
 

@@ -152,8 +152,10 @@ class split_run {
       case action::read_special: read_special(now); break;
       case action::stack_address:
         for_lanes(now.lanes, [&result = now.write(now.code.out[0]),
-                              address = slot_address(now.in.first_stack_slot + now.code.number)](
-                                 unsigned lane) { result[lane] = address; });
+                              address = slot_address(now.in.first_stack_slot + now.code.number) +
+                                        now.in.code->stack[now.code.number].offset](unsigned lane) {
+          result[lane] = address;
+        });
         break;
       case action::load: load(now); break;
       case action::store: store(now); break;

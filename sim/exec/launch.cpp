@@ -14,6 +14,8 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t least_threads_in_parallel = 2048;
+// A launch that overwrites more than this, and half of the device's memory, runs in order.
+constexpr std::uint64_t spare_undo_bytes = std::uint64_t{128} << 20;
 constexpr unsigned polls_before_stalling = 256;
 constexpr std::uint64_t steps_to_find_loops = 200'000;
 constexpr std::uint64_t steps_between_progress = 1 << 16;
@@ -228,7 +230,9 @@ launch prepare(device& gpu, const kernel& code, const launch_shape& shape,
 
 bool try_in_parallel(const launch& task, unsigned cores) {
   std::list<worker> workers;
-  while (workers.size() < cores) workers.emplace_back(task);
+  const std::uint64_t undo_bytes = spare_undo_bytes + task.gpu.memory.used() / 2;
+  while (workers.size() < cores)
+    workers.emplace_back(task).most_snapshots = undo_bytes / page_bytes / cores;
   const bool stands = run_in_parallel(workers);
   for (worker& one : workers) {
     if (!stands) std::ranges::for_each(one.snapshots, &storage::snapshot::restore);

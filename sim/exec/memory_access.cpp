@@ -60,6 +60,9 @@ class accessor {
       return false;
     }
     if (buffer_ == nullptr) return true;
+    if (const unsigned whole = now_.code.memory.split_vector_bytes;
+        whole != 0 && address % whole != 0)
+      report_misaligned({now_, lane, kind_, address, whole}, buffer_);
     offset_ = address - buffer_->address;
     data_ = buffer_->data() + offset_;
     if (storage::page& page = buffer_->page_at(offset_); &page != page_) turn_to(page);
@@ -69,8 +72,8 @@ class accessor {
   void check_for_races(std::uint32_t same_bytes = 0) {
     if (buffer_ == nullptr || buffer_->kind == memory_kind::constant) return;
     const access made{kind_, now_.thread(lane_), site_, offset_ % page_bytes, bytes_, same_bytes};
-    if (const auto rival = task_.races.check(*page_->history, now_.in_block.order, made))
-      report_race(described(), *buffer_, *rival);
+    const auto rival = task_.races.check(*page_->history, now_.in_block.order, made);
+    if (rival && !is_observed_signal(*rival)) report_race(described(), *buffer_, *rival);
   }
 
   [[nodiscard]] std::uint64_t peek(unsigned offset, unsigned bytes) const {
@@ -121,8 +124,7 @@ class accessor {
     const memory_use& use = now_.code.memory;
     if (!continues_sequence) now_.self.releases.restart(signal());
     if (use.releases) order.fence(now_.thread(lane_), use.within_block);
-    if (const auto fenced = order.last_fence(now_.thread(lane_)))
-      now_.self.releases.append(signal(), fenced);
+    order.release_to(now_.self.releases, signal(), now_.thread(lane_));
   }
 
  private:
@@ -130,6 +132,14 @@ class accessor {
     return kind_ != access_kind::read && kind_ != access_kind::atomic_read;
   }
   [[nodiscard]] attempt described() const { return {now_, lane_, kind_, address_, bytes_}; }
+
+  // A release comes after its fence, so nothing covers it but having been read, as when the last
+  // block resets the counter.
+  [[nodiscard]] bool is_observed_signal(const past_access& rival) const {
+    return rival.kind != access_kind::read && rival.kind != access_kind::write &&
+           now_.in_block.order.has_read_release_by(now_.self.releases.find(signal()), rival.when,
+                                                   now_.thread(lane_));
+  }
 
   // Every block has the same shared addresses.
   [[nodiscard]] std::uint64_t signal() const {
@@ -183,7 +193,8 @@ class accessor {
     const std::uint64_t index = slot - owner->first_stack_slot;
     const stack_object* object =
         index < owner->code->stack.size() ? &owner->code->stack[index] : nullptr;
-    const std::uint64_t offset = address_ - base_of(window::local) - slot_address(slot);
+    const std::uint64_t offset = address_ - base_of(window::local) - slot_address(slot) -
+                                 (object != nullptr ? object->offset : 0);
     if (object == nullptr || offset >= object->bytes || bytes_ > object->bytes - offset) {
       report_outside_stack(described(), object, static_cast<std::int64_t>(offset));
       return false;
@@ -202,8 +213,11 @@ class accessor {
     if (task_.in_parallel && is_global) {
       while (page.busy.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
       locked_ = true;
-      if (writes() && !std::exchange(page.saved, true))
+      if (writes() && !page.saved) {
+        if (now_.self.snapshots.size() == now_.self.most_snapshots) throw must_run_in_order{};
+        page.saved = true;
         now_.self.snapshots.push_back(buffer_->save(offset_));
+      }
     }
     if (page.history) return;
     page.history = std::make_unique<access_history>();
@@ -350,6 +364,7 @@ void update_atomically(const step& now) {
     memory.write(0, bytes, updated);
     if (updated.value != old.value) memory.note_change();
     if (updated.value != old.value || !code.memory.compares) memory.release(true);
+    memory.acquire();  // its own release too
   }
   lane_values& result = now.write(code.out[0]);
   for (const unsigned lane : lanes_in(now.lanes)) {

@@ -101,6 +101,7 @@ struct worker {
   std::unordered_map<storage*, stores> written;
   std::vector<std::pair<storage*, std::uint64_t>> pages_with_history;
   std::vector<storage::snapshot> snapshots;
+  std::size_t most_snapshots = 0;
   storage* last_allocation = nullptr;
   release_logs releases;
   std::uint64_t steps = 0;                         // since a block last finished

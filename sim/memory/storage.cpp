@@ -67,6 +67,13 @@ void storage::copy_from(const storage& source, std::uint64_t from, std::uint64_t
                         std::uint64_t bytes) {
   std::memmove(data_ + to, source.data_ + from, bytes);
   const std::uint64_t end = from + bytes;
+  if (&source != this && source.widest_store != 0 && source.find(false, from, end) < end) {
+    widest_store = std::max(widest_store, source.widest_store);
+    writer_site = source.writer_site;
+    writer_kernel = source.writer_kernel;
+    for (const auto& [type, start] : source.item_types)
+      item_types.emplace(type, (start + to + type->bytes - from % type->bytes) % type->bytes);
+  }
   for (std::uint64_t next = from; next < end;) {
     const std::uint64_t gap = source.find(false, next, end);
     set_defined(to + (next - from), gap - next);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "debug/types.hpp"
 #include "sim/checks/access_history.hpp"
 #include "sim/checks/origins.hpp"
 #include "sim/lanes.hpp"
@@ -7,6 +8,7 @@
 #include <atomic>
 #include <cstring>
 #include <memory>
+#include <set>
 #include <span>
 
 namespace lanewise::sim {
@@ -84,6 +86,8 @@ class storage {
   unsigned widest_store = 0;
   site_id writer_site = 0;
   std::string writer_kernel;
+  // What kernels have been told that it holds, and where the first such item starts.
+  std::set<std::pair<const debug::type*, std::uint64_t>> item_types;
 
  private:
   [[nodiscard]] undefined_bits describe_missing(std::uint64_t offset, lane_mask missing) const;

@@ -1,13 +1,13 @@
 #include "sim/runtime/channel.hpp"
 
-#include <dlfcn.h>
+#include "debug/object.hpp"
+
 #include <execinfo.h>
 #include <fmt/format.h>
-#include <link.h>
 #include <unistd.h>
 #include <nlohmann/json.hpp>
 
-#include <filesystem>
+#include <utility>
 
 namespace lanewise::sim {
 namespace {
@@ -26,23 +26,14 @@ void send(int descriptor, const char* event, json fields) {
   }
 }
 
-const link_map* object_at(const void* address) {
-  Dl_info symbol;
-  link_map* object = nullptr;
-  dladdr1(address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  return object;
-}
-
 // Each frame outside this library, as a file and the offset of the call in it.
 json frames_of(const host_trace& trace) {
+  const std::optional<debug::address> own = debug::address_of(reinterpret_cast<void*>(&trace_here));
   json frames = json::array();
-  for (void* address : trace) {
-    const link_map* object = object_at(address);
-    if (object == nullptr || object == object_at(reinterpret_cast<void*>(&trace_here))) continue;
-    std::error_code unknown;
-    const std::string file = std::filesystem::canonical(
-        object->l_name[0] != '\0' ? object->l_name : "/proc/self/exe", unknown);
-    frames.push_back({file, reinterpret_cast<std::uintptr_t>(address) - object->l_addr - 1});
+  for (const void* next : trace) {
+    const std::optional<debug::address> call =
+        debug::address_of(static_cast<const char*>(next) - 1);
+    if (call && own && call->file != own->file) frames.push_back({call->file, call->offset});
   }
   return frames;
 }
@@ -54,6 +45,7 @@ json finding_json(const device& gpu, const finding& one) {
             {"message", one.message},
             {"kernel", one.kernel},
             {"places", json::array()}};
+  if (one.if_vector_bytes != 0) made["if_vector_bytes"] = one.if_vector_bytes;
   if (one.by) made.update({{"block", one.by->block}, {"thread", one.by->thread}});
   for (const place& at : one.places) {
     const site& line = gpu.sites[at.device_site];
@@ -124,8 +116,8 @@ std::size_t channel::refused(const std::string& call, const std::string& error,
   return id;
 }
 
-void channel::noticed(std::size_t refusal) const {
-  send(descriptor_, "noticed", {{"id", refusal}});
+void channel::fetched(std::size_t refusal, const char* call, const host_trace& at) const {
+  send(descriptor_, "fetched", {{"id", refusal}, {"call", call}, {"frames", frames_of(at)}});
 }
 
 void channel::progress(const std::string& kernel, std::uint64_t blocks_done, std::uint64_t blocks) {

@@ -21,11 +21,11 @@ class channel {
   // Sends the new ones, and those whose counts have changed.
   void findings(const device& gpu);
   void totals(const device& gpu) const;
-  // Returns a number for `noticed`. Repeats from one place are counted.
+  // Returns a number for `fetched`. Repeats from one place are counted.
   std::size_t refused(const std::string& call, const std::string& error, const std::string& why,
                       const host_trace& at);
-  void noticed(std::size_t refusal) const;
-  // At most once a second.
+  void fetched(std::size_t refusal, const char* call, const host_trace& at) const;
+  // At most twice a second.
   void progress(const std::string& kernel, std::uint64_t blocks_done, std::uint64_t blocks);
   void crashed(const host_trace& at, bool on_device_memory) const;
   // The process ends now: for `why`, or with none because of a finding.

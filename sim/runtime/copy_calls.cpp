@@ -119,6 +119,8 @@ auto copying_from_symbol(void* target, const void* symbol, size_t bytes, size_t 
 
 auto filling_rows(void* target, size_t pitch, int value, size_t width, size_t height) {
   return [=](runtime& state) {
+    require(height <= 1 || width <= pitch, cudaErrorInvalidValue,
+            "the pitch is less than the width, {}", width);
     for (std::size_t row = height; row-- > 0;)
       fill(state, static_cast<char*>(target) + row * pitch, value, width);
   };

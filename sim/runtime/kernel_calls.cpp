@@ -1,6 +1,8 @@
 // Registering, describing and launching kernels.
+#include "sim/checks/padding.hpp"
 #include "sim/checks/reaching_host.hpp"
 #include "sim/exec/launch.hpp"
+#include "sim/library_path.hpp"
 #include "sim/runtime/runtime.hpp"
 
 #include <algorithm>
@@ -81,6 +83,14 @@ void require_allowed(const found_kernel& target, const launch_shape& shape) {
           "{} has {} blocks, but only {} can be resident", name, shape.blocks(), resident);
 }
 
+void introduce(runtime& state, const found_kernel& target, const void* function) {
+  const ptx::module& source = target.code.parent->source();
+  state.events.kernel_first_launched(target.code.name, !source.debug, !source.files.empty());
+  const auto on_host = lanewise::debug::address_of(function);
+  if (on_host && !is_library_kernel(target.code.name))
+    target.symbol.signature = lanewise::debug::function_at(*on_host);
+}
+
 void launch(runtime& state, const void* function, const configuration& given, void** arguments,
             bool cooperative) {
   state.require_stream(given.stream);
@@ -89,10 +99,8 @@ void launch(runtime& state, const void* function, const configuration& given, vo
                            {given.block.x, given.block.y, given.block.z},
                            given.shared_bytes,
                            cooperative};
-  const ptx::module& source = target.code.parent->source();
-  if (!std::exchange(target.symbol.launched, true))
-    state.events.kernel_first_launched(target.code.name, !source.debug, !source.files.empty());
   require_allowed(target, shape);
+  if (!std::exchange(target.symbol.launched, true)) introduce(state, target, function);
 
   std::vector<std::byte> parameters(target.code.parameter_bytes);
   for (std::size_t i = 0; const ptx::variable& parameter : target.code.entry->source->parameters) {
@@ -102,6 +110,8 @@ void launch(runtime& state, const void* function, const configuration& given, vo
                 parameter.bytes());
     ++i;
   }
+  if (const auto& signature = target.symbol.signature)
+    learn_item_types(state.gpu.memory, *signature, target.code.parameter_offsets, parameters);
   const launch_end end = run(state.gpu, target.code, shape, parameters);
   if (!state.gpu.memory.host_visible().empty()) check_host_visible_memory(state.gpu, trace_here());
   if (end == launch_end::hung && state.events.open()) state.stop("");

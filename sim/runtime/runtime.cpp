@@ -55,9 +55,12 @@ void tell_of_crash(int signal, siginfo_t* details, void* /*context*/) {
 }
 
 void watch_for_crashes() {
+  static std::array<std::byte, 1 << 18> room;  // the crash may be that the stack is full
+  const stack_t spare{.ss_sp = room.data(), .ss_flags = 0, .ss_size = room.size()};
+  sigaltstack(&spare, nullptr);
   struct sigaction action{};
   action.sa_sigaction = tell_of_crash;
-  action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);
+  action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND | SA_ONSTACK);
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT})
     sigaction(signal, &action, nullptr);
 }
@@ -111,7 +114,9 @@ cudaError_t runtime::refuse(const char* call, const refusal& refused) {
 
 cudaError_t runtime::last_error(bool clear) {
   const cudaError_t code = pending.code;
-  if (code != cudaSuccess) events.noticed(pending.refusal);
+  if (code != cudaSuccess)
+    events.fetched(pending.refusal, clear ? "cudaGetLastError" : "cudaPeekAtLastError",
+                   trace_here());
   if (clear) pending = {};
   return code != cudaSuccess ? code : fatal_error;
 }

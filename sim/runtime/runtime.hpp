@@ -1,6 +1,7 @@
 // The stand-in for libcudart. Every call is carried out before it returns, whatever its stream.
 #pragma once
 
+#include "debug/object.hpp"
 #include "sim/code/module.hpp"
 #include "sim/failure.hpp"
 #include "sim/runtime/channel.hpp"
@@ -43,6 +44,7 @@ struct host_symbol {
   binary* home;
   std::string name;
   bool launched = false;
+  std::optional<debug::signature> signature = {};  // once it is launched, if the host code has -g
   std::optional<std::uint64_t> dynamic_shared_limit = {};
 };
 

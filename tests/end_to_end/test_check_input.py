@@ -77,6 +77,20 @@ class Input(InAFolder):
         self.assertEqual(done.returncode, 2)
         self.assertRegex(report["error"], r"pasted.txt:1: .*\n +My homework \(1\)")
 
+    def test_a_leading_dash_and_a_name_that_cpp20_took(self):
+        self.write(
+            "-old.cu",
+            "#include <cmath>\nusing namespace std;\nint concept;\n"
+            "__global__ void one() {}\nint main() { one<<<1, 1>>>(); }",
+        )
+        done, _ = self.check("-old.cu")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_a_report_never_replaces_the_source(self):
+        source = self.write("kept.cu", "int main() {}")
+        done = self.lanewise("check", source, "--json", "./kept.cu")
+        self.assertEqual((done.returncode, source.read_text()), (2, "int main() {}"))
+
     def test_missing_things_are_named(self):
         self.assertIn("no such file", self.check("absent.cu")[1]["error"])
         program = self.write("empty.cu", "int main() {}")

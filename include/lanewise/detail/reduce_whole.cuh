@@ -45,7 +45,7 @@ class running_total {
     total_ = reducer_(total_, fold_packet(reducer_, items, first));
   }
 
-  [[nodiscard]] __device__ auto value() const { return total_; }
+  [[nodiscard]] __device__ typename Reducer::partial value() const { return total_; }
 
  private:
   const Reducer& reducer_;

@@ -68,6 +68,64 @@ __global__ void insist(int expected) {
   assert(fibonacci(static_cast<int>(threadIdx.x) + 3) >= expected);  // assertion: assertion
 }
 
+__global__ void two_arrays(int* out, int index) {
+  int first[4] = {};
+  int second[4] = {};
+  first[index] = 1;  // arrays: out-of-bounds
+  second[index % 4] = 2;
+  *out = first[0] + second[0];
+}
+
+struct loose_pair {
+  float x, y;
+};
+
+__global__ void copy_pairs(const float* items, float* out, bool faulty) {
+  const loose_pair loose = *reinterpret_cast<const loose_pair*>(items + 1);
+  const float2 pair =
+      *reinterpret_cast<const float2*>(items + (faulty ? 1 : 2));  // pair: misaligned
+  *out = loose.x + loose.y + pair.x + pair.y;
+}
+
+struct alignas(16) point {
+  float x, y, z;
+};
+
+__global__ void fill_points(point* out, bool faulty) {
+  out[threadIdx.x].x = out[threadIdx.x].y = 1;  // field: uninitialized
+  if (!faulty) out[threadIdx.x].z = 1;
+}
+
+void write_fields(bool faulty) {
+  int* out = ints(16, start::unwritten);
+  int* copy = ints(16);
+  fill_points<<<1, 4>>>(reinterpret_cast<point*>(out), faulty);
+  cudaMemcpy(copy, out, 4 * sizeof(point), cudaMemcpyDeviceToDevice);
+  fetched(copy, 16);
+}
+
+template <class T>
+cudaError_t clear(T* items, std::size_t count) {
+  return cudaMemset(items, 0, count * sizeof(T));  // wrapper: api-error
+}
+
+void clear_through_wrapper(bool faulty) {
+  int* items = ints(1);
+  if (faulty) clear(items, 2);
+  if (clear(items, 2) != cudaSuccess) store_at<<<1, 1>>>(items, 0);
+}
+
+void swallow_error(bool faulty) {
+  store_at<<<0, 1>>>(ints(1), 0);  // swallowed: api-error
+  if (faulty) cudaGetLastError();
+  if (faulty || cudaGetLastError() != cudaSuccess) store_at<<<1, 1>>>(ints(1), 0);
+}
+
+void copy_floats(bool faulty) {
+  auto* items = reinterpret_cast<float*>(ints(5));
+  copy_pairs<<<1, 1>>>(items, items + 4, faulty);
+}
+
 void use_freed(bool faulty) {
   int* items = ints(1);
   if (faulty) cudaFree(items);
@@ -127,6 +185,11 @@ int main(int /*count*/, char** arguments) {
           look_up<<<1, 1>>>(ints(1, faulty ? start::unwritten : start::zeroed), ints(4));
         }},
        {"assertion", [](bool faulty) { insist<<<1, 8>>>(faulty ? 3 : 2); }},
+       {"arrays", [](bool faulty) { two_arrays<<<1, 1>>>(ints(1), faulty ? 4 : 3); }},
+       {"pair", copy_floats},
+       {"field", write_fields},
+       {"wrapper", clear_through_wrapper},
+       {"swallowed", swallow_error},
        {"freed", use_freed},
        {"variable", sum_four},
        {"managed", sum_into_managed},

@@ -37,6 +37,18 @@ __global__ void last_block(int* partials, int* ticket, bool faulty) {
   if (last) atomicAdd(ticket + 1, partials[threadIdx.x]);  // ticket: race
 }
 
+// Every thread fences, one takes the ticket, and the last block resets it with a plain store.
+__global__ void all_fence(int* items, int* ticket, bool faulty) {
+  __shared__ bool last;
+  items[blockIdx.x * blockDim.x + threadIdx.x] = 1;  // fences: race
+  if (!faulty || threadIdx.x == 0) __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) last = atomicAdd(ticket, 1) == static_cast<int>(gridDim.x) - 1;
+  __syncthreads();
+  if (last) atomicAdd(ticket + 1, items[threadIdx.x]);  // fences: race
+  if (last && threadIdx.x == 1) *ticket = 0;
+}
+
 // Each block waits for the next one, which is the opposite of the order in which they start.
 __global__ void relay(int* items, int* flags, bool faulty) {
   const unsigned block = blockIdx.x;
@@ -104,6 +116,7 @@ int main(int /*count*/, char** arguments) {
        {"counter", [](bool faulty) { clear_then_count<<<1, 64>>>(ints(1), faulty); }},
        {"lanes", [](bool faulty) { half_warps<<<1, 32>>>(ints(32), faulty); }},
        {"ticket", [](bool faulty) { last_block<<<64, 64>>>(ints(64), ints(2), faulty); }},
+       {"fences", [](bool faulty) { all_fence<<<4, 64>>>(ints(256), ints(2), faulty); }},
        {"relay", [](bool faulty) { relay<<<9, 1>>>(ints(9), ints(9), faulty); }},
        {"lock", [](bool faulty) { locked<<<3, 40>>>(ints(1), ints(1), faulty); }},
        {"calls", [](bool faulty) { two_ways<<<1, 64>>>(faulty); }},

@@ -1,0 +1,136 @@
+#include "debug/object.hpp"
+
+#include "debug/dwarf.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+
+#include <filesystem>
+
+namespace lanewise::debug {
+namespace {
+
+struct object {
+  Dwarf* dwarf = nullptr;
+  type_table types;
+};
+
+// Never closed: the simulator asks while static destructors run.
+object& object_in(const std::string& file) {
+  static auto& opened = *new std::map<std::string, object>;
+  const auto [entry, is_new] = opened.try_emplace(file);
+  if (is_new)
+    entry->second.dwarf = dwarf_begin(open(file.c_str(), O_RDONLY | O_CLOEXEC), DWARF_C_READ);
+  return entry->second;
+}
+
+bool is_function(Dwarf_Die entry) {
+  return dwarf_tag(&entry) == DW_TAG_subprogram || dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
+}
+
+// Innermost first. A lambda lies inside its function's entry, though not inside its code.
+void find_functions(Dwarf_Die scope, Dwarf_Addr code, std::vector<Dwarf_Die>& found) {
+  for (Dwarf_Die child : children_of(scope)) {
+    find_functions(child, code, found);
+    if (is_function(child) && dwarf_haspc(&child, code) > 0) found.push_back(child);
+    if (!found.empty()) return;
+  }
+}
+
+struct code_place {
+  Dwarf_Die unit;
+  std::vector<Dwarf_Die> functions;
+};
+
+code_place place_of(const address& code) {
+  code_place place{};
+  if (dwarf_addrdie(object_in(code.file).dwarf, code.offset, &place.unit) != nullptr)
+    find_functions(place.unit, code.offset, place.functions);
+  return place;
+}
+
+std::string in_folder_of(Dwarf_Die unit, const char* file) {
+  Dwarf_Attribute attribute;
+  const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  if (file == nullptr) return "";
+  return std::filesystem::path(folder != nullptr ? folder : "") / file;
+}
+
+void add_parameters(Dwarf_Die owner, type_table& types, std::vector<const type*>& parameters) {
+  for (Dwarf_Die child : children_of(owner)) {
+    if (dwarf_tag(&child) == DW_TAG_formal_parameter) parameters.push_back(&types.items_of(child));
+    if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
+      add_parameters(child, types, parameters);
+  }
+}
+
+std::optional<Dwarf_Die> find_variable(Dwarf_Die scope, Dwarf_Addr data) {
+  for (Dwarf_Die child : children_of(scope)) {
+    Dwarf_Attribute attribute;
+    Dwarf_Op* steps = nullptr;
+    std::size_t count = 0;
+    if (dwarf_getlocation(dwarf_attr(&child, DW_AT_location, &attribute), &steps, &count) == 0 &&
+        count == 1 && steps->atom == DW_OP_addr && steps->number == data)
+      return child;
+    if (dwarf_tag(&child) != DW_TAG_namespace) continue;
+    if (const auto inner = find_variable(child, data)) return inner;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<address> address_of(const void* pointer) {
+  Dl_info symbol;
+  link_map* loaded = nullptr;
+  if (dladdr1(pointer, &symbol, reinterpret_cast<void**>(&loaded), RTLD_DL_LINKMAP) == 0)
+    return std::nullopt;
+  std::error_code unknown;
+  const char* file = loaded->l_name[0] != '\0' ? loaded->l_name : "/proc/self/exe";
+  return address{std::filesystem::canonical(file, unknown),
+                 reinterpret_cast<std::uintptr_t>(pointer) - loaded->l_addr};
+}
+
+std::vector<call> calls_at(const address& code) {
+  code_place place = place_of(code);
+  Dwarf_Files* files = nullptr;
+  if (place.functions.empty() || dwarf_getsrcfiles(&place.unit, &files, nullptr) != 0) return {};
+  Dwarf_Line* row = dwarf_getsrc_die(&place.unit, code.offset);
+  int first_line = 0;
+  dwarf_lineno(row, &first_line);
+  const char* file = dwarf_linesrc(row, nullptr, nullptr);
+  auto line = static_cast<std::uint64_t>(first_line);
+  std::vector<call> calls;
+  for (const Dwarf_Die& function : place.functions) {
+    calls.push_back({name_of(function), in_folder_of(place.unit, file), line});
+    file = dwarf_filesrc(files, number_in(function, DW_AT_call_file).value_or(0), nullptr, nullptr);
+    line = number_in(function, DW_AT_call_line).value_or(0);
+  }
+  return calls;
+}
+
+std::optional<signature> function_at(const address& code) {
+  const code_place place = place_of(code);
+  if (place.functions.empty()) return std::nullopt;
+  // The abstract entry has every parameter in order, whatever the optimiser did with them.
+  Dwarf_Die function =
+      reference_in(place.functions.back(), DW_AT_abstract_origin).value_or(place.functions.back());
+  signature found{{},
+                  in_folder_of(place.unit, dwarf_decl_file(&function)),
+                  number_in(function, DW_AT_decl_line).value_or(0)};
+  add_parameters(function, object_in(code.file).types, found.parameters);
+  return found;
+}
+
+const type* variable_at(const address& data) {
+  object& holder = object_in(data.file);
+  Dwarf_Die unit;
+  for (Dwarf_CU* next = nullptr;
+       dwarf_get_units(holder.dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (const auto found = find_variable(unit, data.offset)) return &holder.types.items_of(*found);
+  }
+  return nullptr;
+}
+
+}  // namespace lanewise::debug

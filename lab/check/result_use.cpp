@@ -1,0 +1,112 @@
+#include "lab/check/result_use.hpp"
+
+#include "lab/program/tokens.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace lanewise::lab {
+namespace {
+
+constexpr std::uint64_t longest_statement_lines = 8;
+
+class reader {
+ public:
+  explicit reader(std::string_view source) : tokens_(tokens_of(source)) {}
+
+  // Of several calls on one line, the one that failed may be any.
+  [[nodiscard]] result_use at_line(std::uint64_t line, std::string_view name) const {
+    std::vector<result_use> uses;
+    std::uint64_t found_at = 0;
+    for (std::size_t at = tokens_.size(); at-- > 0;) {
+      const token& one = tokens_[at];
+      if (one.line > line || one.directive != 0) continue;
+      if (one.line < found_at || one.line + longest_statement_lines < line) break;
+      if (const auto use = of_call(at, name)) {
+        uses.push_back(*use);
+        found_at = one.line;
+      }
+    }
+    return uses.empty() ? result_use::maybe_tested : std::ranges::max(uses);
+  }
+
+ private:
+  [[nodiscard]] std::string_view text(std::size_t at) const {
+    return at < tokens_.size() ? tokens_[at].text : "";
+  }
+
+  // Within code, directives are skipped. Within a directive, its start is the end.
+  [[nodiscard]] std::size_t before(std::size_t at) const {
+    const std::size_t directive = tokens_[at].directive;
+    while (at-- > 0 && directive == 0 && tokens_[at].directive != 0) {
+    }
+    return at;
+  }
+
+  [[nodiscard]] std::optional<result_use> of_call(std::size_t at, std::string_view name) const {
+    if (text(at) == name && (text(at + 1) == "(" || text(at + 1) == "<")) return of_expression(at);
+    for (std::size_t macro = 2; macro < at; ++macro) {
+      if (text(macro) != text(at) || text(macro - 1) != "define") continue;
+      const std::size_t body = text(macro + 1) == "(" ? closing(tokens_, macro + 1) + 1 : macro + 1;
+      for (std::size_t inner = body;
+           inner < at && tokens_[inner].directive == tokens_[macro].directive; ++inner) {
+        if (text(inner) == name) return of_expression(inner == body ? at : inner);
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] result_use of_expression(std::size_t first) const {
+    std::size_t at = before(first);
+    if (text(at) == "::") at = before(at);
+    const std::string_view lead = text(at);
+    if (lead == "return") return result_use::returned;
+    if (lead == "=") return of_variable(at - 1);
+    // A cast to void says that the author has thought about it.
+    const bool starts_statement = lead == ";" || lead == "{" || lead == "}" || lead == "else" ||
+                                  (lead == ")" && text(at - 1) != "void") ||
+                                  (lead == ":" && is_label(at));
+    const bool is_whole = text(closing_of_call(first) + 1) == ";";
+    return starts_statement && is_whole ? result_use::dropped : result_use::maybe_tested;
+  }
+
+  [[nodiscard]] std::size_t closing_of_call(std::size_t at) const {
+    while (at < tokens_.size() && text(at) != "(") ++at;
+    return closing(tokens_, at);
+  }
+
+  [[nodiscard]] bool is_label(std::size_t colon) const {
+    for (std::size_t at = colon; at-- > 0 && text(at) != ";" && text(at) != "?";) {
+      if (text(at) == "case" || text(at) == "default") return true;
+    }
+    return false;
+  }
+
+  // Follows a variable to the end of its block. Only one declared here is known to end there.
+  [[nodiscard]] result_use of_variable(std::size_t name) const {
+    const std::string_view lead = text(name - 1);
+    const bool declared = lead == "cudaError_t" || lead == "auto" || lead == "cudaError";
+    if ((!declared && lead != ";" && lead != "{" && lead != "}") ||
+        text(closing_of_call(name) + 1) != ";" || text(name - 2) == "(")
+      return result_use::maybe_tested;
+    int depth = 0;
+    for (std::size_t at = name + 1; at < tokens_.size() && depth >= 0; ++at) {
+      depth += text(at) == "{" ? 1 : text(at) == "}" ? -1 : 0;
+      if (text(at) != text(name)) continue;
+      if (text(at - 1) == "return" && text(at + 1) == ";") return result_use::returned;
+      const bool overwritten = depth == 0 && text(at - 1) == ";" && text(at + 1) == "=";
+      return overwritten ? result_use::dropped : result_use::maybe_tested;
+    }
+    return declared ? result_use::dropped : result_use::maybe_tested;
+  }
+
+  std::vector<token> tokens_;
+};
+
+}  // namespace
+
+result_use use_of_result(std::string_view source, std::uint64_t line, std::string_view name) {
+  return reader(source).at_line(line, name);
+}
+
+}  // namespace lanewise::lab
