@@ -1,6 +1,7 @@
 #include "bench/peers.hpp"
 #include "bench/race.hpp"
 #include "lab/report/console.hpp"
+#include "lab/report/report_file.hpp"
 #include "lab/report/text.hpp"
 
 #include <fmt/format.h>
@@ -16,7 +17,7 @@ int run(const std::string& filter, const std::string& json_path) {
   std::vector<race> races = whole_array_races();
   std::erase_if(races, [&](const race& one) { return one.name.find(filter) == std::string::npos; });
   if (races.empty()) throw lab::cannot_judge("no case has '" + filter + "' in its name");
-  const lab::json_file destination(json_path);
+  const lab::report_file destination(json_path);
   lab::console console;
   lab::engine judge([&](const std::string& activity) { console.progress(activity); });
   if (judge.gpu() == nullptr) throw lab::cannot_judge("it needs a GPU: " + judge.why_no_gpu());
@@ -40,7 +41,7 @@ int run(const std::string& filter, const std::string& json_path) {
     }
   }
   console.print("\n" + markdown_table(standings));
-  destination.write(report);
+  destination.write(lab::json_text(report));
   return any_rejected ? 1 : 0;
 }
 

@@ -1,7 +1,8 @@
-add_executable(lanewise_command check_command.cpp main.cpp study_command.cpp)
+add_executable(lanewise_command
+  check_command.cpp compare_command.cpp main.cpp program_options.cpp study_command.cpp)
 lanewise_own_target(lanewise_command)
 target_link_libraries(lanewise_command PRIVATE lanewise_studies CLI11::CLI11)
-add_dependencies(lanewise_command lanewise_stand_in)
+add_dependencies(lanewise_command lanewise_capture lanewise_stand_in)
 set_target_properties(lanewise_command PROPERTIES
   OUTPUT_NAME lanewise INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS lanewise_command)

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "cli/exit_code.hpp"
+#include "cli/program_options.hpp"
 #include "lab/check/check.hpp"
-
-#include <CLI/CLI.hpp>
 
 namespace lanewise::cli {
 
@@ -18,13 +17,8 @@ class check_command {
   [[nodiscard]] exit_code run(std::vector<std::string> program_arguments);
 
  private:
-  [[nodiscard]] lab::built_program prepare() const;
-
   CLI::App* command_;
-  std::vector<std::string> programs_;
-  std::vector<std::string> include_folders_;
-  std::vector<std::string> macros_;
-  std::string json_path_;
+  program_options program_;
   lab::check_options options_;
 };
 

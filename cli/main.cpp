@@ -1,4 +1,5 @@
 #include "cli/check_command.hpp"
+#include "cli/compare_command.hpp"
 #include "cli/study_command.hpp"
 
 #include <CLI/CLI.hpp>
@@ -25,12 +26,17 @@ std::vector<std::string> for_parser(std::span<char*> arguments) {
 }
 
 exit_code run(int argument_count, char** arguments) {
+  if (argument_count == 3 && arguments[1] == std::string_view(lab::replay_subcommand)) {
+    lab::serve_replay(arguments[2]);
+    return exit_code::all_well;
+  }
   CLI::App app("Verifies CUDA kernels and times them fairly.", "lanewise");
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", "lanewise " LANEWISE_VERSION);
   app.footer("Exit codes: 0 all is well, 1 a kernel is at fault, 2 the lab could not judge.");
   study_command study(app);
   check_command check(app);
+  compare_command compare(app);
   char** end = arguments + argument_count;
   char** dashes = std::find(arguments, end, std::string_view("--"));
   try {
@@ -39,6 +45,7 @@ exit_code run(int argument_count, char** arguments) {
     return app.exit(outcome) == 0 ? exit_code::all_well : exit_code::could_not_judge;
   }
   if (check.chosen()) return check.run({std::min(dashes + 1, end), end});
+  if (compare.chosen()) return compare.run({std::min(dashes + 1, end), end});
   if (study.chosen() && dashes == end) return study.run(arguments);
   std::fputs(app.help().c_str(), stderr);
   return exit_code::could_not_judge;

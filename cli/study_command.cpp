@@ -1,9 +1,11 @@
 #include "cli/study_command.hpp"
 
-#include "lab/program/simulator.hpp"
+#include "lab/program/preload.hpp"
 #include "lab/report/conclusion.hpp"
 #include "lab/report/console.hpp"
+#include "lab/report/html.hpp"
 #include "lab/report/json.hpp"
+#include "lab/report/report_file.hpp"
 #include "lab/report/text.hpp"
 #include "sim/runtime/settings.hpp"
 
@@ -73,9 +75,15 @@ study_command::study_command(CLI::App& parent)
                      "Time with the data already in the caches");
   command_->add_flag("--managed", options_.managed_memory,
                      "Put the aliasing study's GPU buffers in managed memory");
+  const auto is_path = [](const std::string& path) {
+    return path.empty() ? "the path is empty" : "";
+  };
   command_->add_option("--json", json_path_, "Also write the results to this file")
       ->type_name("FILE")
-      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+      ->check(is_path);
+  command_->add_option("--html", html_path_, "Also write the results as a page with plots")
+      ->type_name("FILE")
+      ->check(is_path);
 }
 
 std::vector<studies::study> study_command::chosen_studies() const {
@@ -98,30 +106,39 @@ exit_code study_command::run(char** arguments) const {
   if (!gpu::available()) restart_on_simulator(arguments);
   const std::vector<studies::study> chosen = chosen_studies();
   if (options_.items) require_room_for(*options_.items);
-  const lab::json_file destination(json_path_);
+  const lab::report_file json_file(json_path_);
+  const lab::report_file html_file(html_path_);
   lab::console console;
   lab::engine judge([&](const std::string& activity) { console.progress(activity); });
   console.print(lab::setting_text(judge, options_.timing));
 
   lab::json report = lab::report_json(judge, options_.timing);
+  lab::page page("lanewise study");
+  page.add_paragraph(lab::setting_text(judge, options_.timing));
   tally rows;
   for (const studies::study& study : chosen) {
     const bool managed = options_.managed_memory && study.takes_managed_memory;
-    console.print(fmt::format("\n== {}: {}{}\n", study.name, study.question,
-                              managed ? " (managed memory)" : ""));
+    const std::string heading =
+        fmt::format("{}: {}{}", study.name, study.question, managed ? " (managed memory)" : "");
+    console.print(fmt::format("\n== {}\n", heading));
+    page.add_heading(heading);
     lab::json tables = lab::json::array();
     studies::run(judge, study, options_, [&](const lab::trial_result& table, int awkward_setups) {
       console.print("\n" + lab::table_text(table) + lab::wrapped(lab::conclusion_of(table), "  "));
       tables.push_back(lab::table_json(table));
       tables.back()["awkward_setups"] = awkward_setups;
+      page.add_result(table);
+      page.add_paragraph(lab::conclusion_of(table));
       rows.add(table);
     });
     report["studies"].push_back({{"name", study.name}, {"managed", managed}, {"tables", tables}});
+    page.add_source("the source of " + study.name, studies::source_of(study.name));
   }
   console.print(fmt::format(
       "\n{} rows verified at awkward sizes and block shapes, {} rejected, {} left out.\n",
       rows.verified, rows.rejected, rows.left_out));
-  destination.write(report);
+  json_file.write(lab::json_text(report));
+  html_file.write(page.html());
   if (rows.rejected > 0) return exit_code::kernel_at_fault;
   if (judge.gpu() != nullptr && !judge.gpu()->usable())
     throw lab::cannot_judge("the GPU stopped working");

@@ -27,6 +27,7 @@ class study_command {
   CLI::App* command_;
   std::string name_;
   std::string json_path_;
+  std::string html_path_;
   studies::run_options options_;
 };
 

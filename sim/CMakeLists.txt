@@ -11,7 +11,7 @@ add_library(lanewise_sim STATIC
   exec/access_faults.cpp exec/barriers.cpp exec/builtins.cpp exec/collectives.cpp
   exec/interpreter.cpp exec/launch.cpp exec/memory_access.cpp exec/undefined_values.cpp
   memory/global_memory.cpp memory/storage.cpp
-  ptx/fatbin.cpp ptx/lexer.cpp ptx/parser.cpp ptx/syntax.cpp)
+  ptx/fatbin.cpp ptx/lexer.cpp ptx/names.cpp ptx/parser.cpp ptx/syntax.cpp)
 lanewise_own_target(lanewise_sim)
 target_link_libraries(lanewise_sim PUBLIC fmt::fmt Threads::Threads ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 # Each operation must round once, in the mode that is set when it runs.
@@ -43,7 +43,7 @@ file(GENERATE OUTPUT exports.map
 
 add_library(lanewise_stand_in MODULE ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.cpp
   runtime/allocation_calls.cpp runtime/channel.cpp runtime/copy_calls.cpp runtime/device_calls.cpp
-  runtime/kernel_calls.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
+  runtime/kernel_calls.cpp runtime/library_calls.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
 lanewise_own_target(lanewise_stand_in)
 target_include_directories(lanewise_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(lanewise_stand_in PRIVATE lanewise_sim lanewise_debug nlohmann_json::nlohmann_json)

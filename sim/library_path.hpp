@@ -27,8 +27,4 @@ inline bool is_library_path(std::string_view path) {
   return exists(std::filesystem::path(path).replace_filename("cuda_runtime_api.h"), unreadable);
 }
 
-inline bool is_library_kernel(std::string_view readable_name) {
-  return readable_name.starts_with("cub::") || readable_name.starts_with("thrust::");
-}
-
 }  // namespace lanewise::sim

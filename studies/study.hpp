@@ -44,6 +44,9 @@ study reverse();
 study shared_memory();
 study reduce();
 
+// The text of a study's file.
+std::string_view source_of(const std::string& name);
+
 inline std::vector<study> all() {
   return {aliasing(), divergence(), reverse(), shared_memory(), reduce()};
 }

@@ -3,10 +3,10 @@
 
 #include "lab/check/host_lines.hpp"
 #include "lab/check/vector_lines.hpp"
-#include "lab/program/process.hpp"
-#include "lab/program/simulator.hpp"
+
+#include "lab/program/idle_kernels.hpp"
+#include "lab/program/preload.hpp"
 #include "sim/library_path.hpp"
-#include "sim/runtime/settings.hpp"
 
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
@@ -19,8 +19,6 @@ namespace lanewise::lab {
 namespace {
 
 using nlohmann::json;
-
-constexpr std::size_t most_idle_kernels_named = 10;
 
 host_frames frames_in(const json& list) {
   host_frames frames;
@@ -154,13 +152,8 @@ class reporter {
     std::string& why = report_.why_not_judged;
     if (log_.stopped) {
       why = *log_.stopped;
-    } else if (end_.way == ending::how::out_of_time) {
-      why = fmt::format("the program was stopped after {} seconds; raise --timeout",
-                        options_.time_limit.count());
-    } else if (end_.way == ending::how::silent_too_long) {
-      why = fmt::format(
-          "the host code made no CUDA call for {} seconds, and was stopped; raise --host-timeout",
-          options_.host_time_limit.count());
+    } else if (!options_.run.why_stopped(end_).empty()) {
+      why = options_.run.why_stopped(end_);
     } else if (log_.registered.empty()) {
       why = fmt::format(
           "no kernel reached the simulator. The program must have one, and link CUDA {}'s shared "
@@ -191,16 +184,8 @@ class reporter {
   }
 
   void add_notes() {
-    std::vector<std::string> idle;
-    for (const std::string& name : log_.registered) {
-      if (!log_.launched.contains(name) && !sim::is_library_kernel(name)) idle.push_back(name);
-    }
-    for (std::size_t i = 0; i < std::min(idle.size(), most_idle_kernels_named); ++i) {
-      report_.notes.push_back({fmt::format("kernel {} was never launched", idle[i])});
-    }
-    if (idle.size() > most_idle_kernels_named)
-      report_.notes.push_back({fmt::format("{} more kernels were never launched",
-                                           idle.size() - most_idle_kernels_named)});
+    for (std::string& message : notes_on_idle_kernels(log_.registered, log_.launched))
+      report_.notes.push_back({std::move(message)});
     if (log_.any_optimised) {
       report_.notes.push_back(
           {fmt::format("the kernels were optimised, which can erase faults; {}",
@@ -237,12 +222,8 @@ class reporter {
 
 check_report check(const built_program& program, const check_options& options,
                    const std::function<void(const std::string& activity)>& on_progress) {
-  command what{.arguments = {program.executable},
-               .environment = simulator_environment(options.limits, options.profile),
-               .time_limit = options.time_limit,
-               .silence_limit = options.host_time_limit,
-               .channel_variable = sim::setting::channel};
-  what.arguments.insert(what.arguments.end(), options.arguments.begin(), options.arguments.end());
+  const command what = options.run.to_run(
+      program.executable, simulator_environment(options.run.limits, options.profile));
   event_log log;
   const ending end = run(what, [&](std::string_view line) {
     const json event = json::parse(line);

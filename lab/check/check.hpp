@@ -2,18 +2,13 @@
 
 #include "lab/check/report.hpp"
 #include "lab/program/compile.hpp"
-#include "sim/limits.hpp"
-
-#include <chrono>
+#include "lab/program/run_options.hpp"
 
 namespace lanewise::lab {
 
 struct check_options {
-  std::vector<std::string> arguments;
-  sim::limits limits;
+  run_options run;
   bool profile = false;
-  std::chrono::seconds time_limit{900};
-  std::chrono::seconds host_time_limit{60};  // between two calls of the runtime
 };
 
 // Runs a program on the simulator, with our standard streams.

@@ -7,25 +7,35 @@
 
 namespace lanewise::lab {
 
-// Compares what a run left in a buffer with what was expected, a piece at a time.
+// Nothing unless it is a float, of any width.
+std::optional<double> as_real(const std::byte* scalar, detail::item_type type);
+std::string text_of(const std::byte* scalar, detail::item_type type);
+
+// Compares what a run left in a section of a buffer with what was expected, a piece at a time.
 class comparison {
  public:
-  comparison(const buffer& wanted, std::byte poison) : wanted_(wanted), poison_(poison) {}
+  comparison(const buffer& whole, const section& part, std::byte poison)
+      : use_(whole.use),
+        part_(part),
+        expected_(whole.expected.bytes().subspan(part.offset)),
+        poison_(poison) {}
 
   // Takes the next whole items.
   void add(std::span<const std::byte> actual);
   [[nodiscard]] std::optional<fault> result() const;
 
  private:
-  [[nodiscard]] bool matches(const std::byte* actual, const std::byte* expected) const;
-  [[nodiscard]] fault describe(const std::byte* actual, const std::byte* expected,
-                               std::size_t position) const;
+  [[nodiscard]] bool matches(const field& one, const std::byte* actual,
+                             const std::byte* expected) const;
+  void note_difference(const field& one, const std::byte* actual, std::size_t position);
 
-  const buffer& wanted_;
+  role use_;
+  const section& part_;
+  std::span<const std::byte> expected_;
   std::byte poison_;
   std::size_t bytes_done_ = 0;
   std::size_t mismatches_ = 0;
-  std::optional<fault> first_;
+  std::vector<fault> first_;
 };
 
 }  // namespace lanewise::lab

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace lanewise::lab {
 namespace {
@@ -15,14 +16,19 @@ constexpr std::array poisons{std::byte{0xff}, std::byte{0x5a}};
 
 // Streams the trial's compulsory bytes and does nothing else.
 contender ceiling_on(machine& host, const traffic& compulsory, row& record) {
-  const auto bytes = static_cast<std::size_t>(compulsory.bytes);
+  const std::int64_t passes =
+      std::max<std::int64_t>(compulsory.bytes - 1, 0) / compulsory.most_ceiling_bytes + 1;
+  const auto bytes = static_cast<std::size_t>(compulsory.bytes / passes);
   const std::size_t half = padded((bytes + 1) / 2);
   const memory block = host.allocate(2 * half, false);
   const region all(block.get(), 2 * half);
   host.fill(all, poisons.back());
-  const work copy = [&host, block, all, half] { host.copy(all.last(half), all.data()); };
-  const work read = [&host, block, all, bytes] { host.read(all.first(padded(bytes))); };
-  const work& task = compulsory.pattern == traffic::like::copy ? copy : read;
+  const work task = [=, &host, held = block, pattern = compulsory.pattern] {
+    for (std::int64_t pass = 0; pass < passes; ++pass) {
+      pattern == traffic::like::copy ? host.copy(all.last(half), all.data())
+                                     : host.read(all.first(padded(bytes)));
+    }
+  };
   host.run(task);  // loads its module, which cannot happen behind the gate
   return {.record = &record,
           .host = &host,
@@ -30,6 +36,12 @@ contender ceiling_on(machine& host, const traffic& compulsory, row& record) {
           .restore = [] {},
           .pull_into_cache = [&host, all] { host.read(all); },
           .needs_verdict = false};
+}
+
+contender empty_launch_on(machine& host, row& record) {
+  const work task = [&host] { host.launch_nothing(); };
+  host.run(task);
+  return {&record, &host, task, [] {}, [] {}, false};
 }
 
 }  // namespace
@@ -54,7 +66,21 @@ class engine::bench {
     return result;
   }
 
+  std::optional<fault> observe(std::span<const region> results) {
+    const variant& first = subject_.variants.front();
+    report("running " + first.name);
+    placement& buffers = buffers_for(first);
+    buffers.reset(poisons.front());
+    row record{first.name, first.runs_on};
+    const bool ran = run_once(first, buffers, record);
+    for (std::size_t i = 0; ran && i < results.size(); ++i) {
+      if (!results[i].empty()) buffers.fetch(i, results[i]);
+    }
+    return record.rejection;
+  }
+
   void time(trial_result& result, const timing_options& options) {
+    if (subject_.captured && !result.rows.front().verified()) return;
     std::vector<contender> contenders;
     for (std::size_t i = 0; i < result.rows.size(); ++i) {
       row& record = result.rows[i];
@@ -68,6 +94,9 @@ class engine::bench {
       const bool copies = subject_.compulsory.pattern == traffic::like::copy;
       row& record = result.ceilings.emplace_back(row{copies ? "copy" : "read", runs_on});
       contenders.push_back(ceiling_on(buffers.host(), subject_.compulsory, record));
+      if (subject_.captured)
+        contenders.push_back(empty_launch_on(
+            buffers.host(), result.empty_launch.emplace(row{"empty launch", runs_on})));
     }
     sample(contenders, options, [this](int round) { report(fmt::format("round {}", round)); });
     std::erase_if(result.ceilings, [](const row& ceiling) { return !ceiling.timed(); });
@@ -91,19 +120,33 @@ class engine::bench {
     return placements_.try_emplace(one.runs_on, host, subject_).first->second;
   }
 
+  // Returns whether it ran to its end. A finding of the simulator's may still reject it.
+  bool run_once(const variant& one, placement& buffers, row& record) const {
+    machine& host = buffers.host();
+    const bool ran = survives(record, [&] { host.run([&] { one.run(buffers.pointers()); }); });
+    const sim::activity seen = host.take_activity();
+    if (host.simulated()) record.counted = seen.counted;
+    if (seen.finding != nullptr && ran && subject_.captured) {
+      record.simulator_remark = seen.finding;
+    } else if (seen.finding != nullptr) {
+      record.rejection = {fault::kind::found_by_simulator, seen.finding};
+    }
+    return ran;
+  }
+
   void verify(const variant& one, row& record) {
     report("verifying " + one.name);
     placement& buffers = buffers_for(one);
+    std::set<std::size_t> digests;
     for (const std::byte poison : poisons) {
       buffers.reset(poison);
-      const work task = [&] { one.run(buffers.pointers()); };
-      if (survives(record, [&] { buffers.host().run(task); })) record.rejection = buffers.inspect();
-      const sim::activity seen = buffers.host().take_activity();
-      if (seen.finding != nullptr)
-        record.rejection = {fault::kind::found_by_simulator, seen.finding};
-      if (record.rejection) return;
-      if (buffers.host().simulated() && poison == poisons.back()) record.counted = seen.counted;
+      if (!run_once(one, buffers, record)) break;
+      if (!record.rejection) record.rejection = buffers.inspect();
+      if (subject_.captured) digests.insert(buffers.digest());
+      if (record.rejection && !subject_.captured) break;
     }
+    record.changes_between_runs = digests.size() > 1;
+    if (record.rejection) record.counted.reset();
   }
 
   contender enter(const variant& one, row& record) {
@@ -117,7 +160,9 @@ class engine::bench {
   }
 
   void report(const std::string& activity) const {
-    owner_.on_progress_(fmt::format("{}, {} items: {}", subject_.title, subject_.items, activity));
+    owner_.on_progress_(subject_.captured ? activity
+                                          : fmt::format("{}, {} items: {}", subject_.title,
+                                                        subject_.items, activity));
   }
 
   engine& owner_;
@@ -134,14 +179,26 @@ engine::engine(listener on_progress)
   }
 }
 
-trial_result engine::verify(const trial& subject) { return bench(*this, subject).verify({}); }
+std::optional<fault> engine::observe(const trial& subject, std::span<const region> results) {
+  return bench(*this, subject).observe(results);
+}
+
+trial_result engine::verify(const trial& subject, const known_faults& faults) {
+  return bench(*this, subject).verify(faults);
+}
 
 trial_result engine::measure(const trial& subject, const timing_options& options,
                              const known_faults& faults) {
+  return measure(subject, std::span(&options, 1), faults).front();
+}
+
+std::vector<trial_result> engine::measure(const trial& subject,
+                                          std::span<const timing_options> ways,
+                                          const known_faults& faults) {
   bench set_up(*this, subject);
-  trial_result result = set_up.verify(faults);
-  set_up.time(result, options);
-  return result;
+  std::vector<trial_result> results(ways.size(), set_up.verify(faults));
+  for (std::size_t i = 0; i < ways.size(); ++i) set_up.time(results[i], ways[i]);
+  return results;
 }
 
 }  // namespace lanewise::lab

@@ -25,10 +25,16 @@ class engine {
   [[nodiscard]] bool has_real_gpu() const { return gpu_ && !gpu_->simulated(); }
   [[nodiscard]] const std::string& why_no_gpu() const { return why_no_gpu_; }
 
-  trial_result verify(const trial& subject);
+  // Runs the first variant, and copies what it leaves in each buffer to `results`, where that is
+  // not empty. Nothing is expected of it but that it runs.
+  std::optional<fault> observe(const trial& subject, std::span<const region> results);
+  trial_result verify(const trial& subject, const known_faults& faults = {});
   // Variants with a known fault are rejected for it, though they may be right this time.
   trial_result measure(const trial& subject, const timing_options& options,
                        const known_faults& faults = {});
+  // Verifies once, and gives a result for each way of timing.
+  std::vector<trial_result> measure(const trial& subject, std::span<const timing_options> ways,
+                                    const known_faults& faults);
 
  private:
   class bench;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace lanewise::lab {
 
@@ -19,6 +20,8 @@ struct fault {
 
   kind what;
   std::string message;
+  std::size_t differing_items = 0;
+  std::vector<std::string> next_differences = {};  // the few after the one in the message
 };
 
 }  // namespace lanewise::lab

@@ -28,6 +28,8 @@ __global__ void __launch_bounds__(read_threads)
   if (seen == 1 && sink != nullptr) *sink = seen;
 }
 
+__global__ void empty_kernel() {}
+
 // In pinned memory, shared by the host and the gate kernel.
 struct gate {
   unsigned open;
@@ -114,7 +116,8 @@ class gpu_machine final : public machine {
   }
 
   void fill(region target, std::byte value) override {
-    check(cudaMemsetAsync(target.data(), static_cast<int>(value), target.size(), stream()));
+    if (!target.empty())
+      check(cudaMemsetAsync(target.data(), static_cast<int>(value), target.size(), stream()));
   }
 
   void read(region source) override {
@@ -125,6 +128,8 @@ class gpu_machine final : public machine {
         reinterpret_cast<const uint4*>(source.data()), count, nullptr);
     check(cudaGetLastError());
   }
+
+  void launch_nothing() override { empty_kernel<<<1, 1, 0, stream()>>>(); }
 
   void run(const work& task) override {
     task();

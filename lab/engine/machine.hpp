@@ -57,6 +57,8 @@ class machine {
   // Reads as fast as it can. The region is aligned, and padded to a multiple of the alignment.
   virtual void read(region source) = 0;
 
+  virtual void launch_nothing() {}
+
   // Runs the work to its end, and throws whatever went wrong with it.
   virtual void run(const work& task) = 0;
   // As `run`, in microseconds. Nothing if that clock cannot time this work.

@@ -5,29 +5,95 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace lanewise::lab {
+namespace {
+
+// Calls `action` with a piece of host memory for each run of whole items, and its offset in the
+// buffer.
+template <class Action>
+void for_pieces(const section& part, Action action) {
+  constexpr std::size_t piece_bytes = std::size_t{4} << 20;
+  std::vector<std::byte> piece(std::min(part.count, piece_bytes / part.item_bytes + 1) *
+                               part.item_bytes);
+  for (std::size_t done = 0; done < part.bytes(); done += piece.size()) {
+    piece.resize(std::min(piece.size(), part.bytes() - done));
+    action(region(piece), part.offset + done);
+  }
+}
+
+}  // namespace
 
 placement::placement(machine& host, const trial& subject) : host_(host) {
   arguments_.stream = host.stream();
   for (const buffer& source : subject.buffers) {
-    const std::size_t front_bytes = guard_bytes + source.options.offset_items * source.type.bytes;
-    const std::size_t total_bytes = padded(front_bytes + source.bytes() + guard_bytes);
-    const memory block = host.allocate(total_bytes, subject.managed_memory);
-    const region all(block.get(), total_bytes);
-    placed& one =
-        buffers_.emplace_back(placed{.source = &source,
-                                     .block = block,
-                                     .front_guard = all.first(front_bytes),
-                                     .items = all.subspan(front_bytes, source.bytes()),
-                                     .back_guard = all.subspan(front_bytes + source.bytes()),
-                                     .pristine = nullptr});
-    arguments_.pointers.push_back(one.items.data());
-    if (source.use == role::in_place) {
-      one.pristine = host.allocate(source.bytes(), false);
-      host.copy({one.pristine.get(), source.bytes()}, source.initial.bytes().data());
+    arguments_.pointers.push_back(
+        buffers_.emplace_back(place(source, subject.managed_memory)).items.data());
+  }
+  for (const placed& one : buffers_) {
+    by_captured_address_[one.source->captured_at] = &one;
+    by_placed_address_[reinterpret_cast<std::uint64_t>(one.items.data())] = &one;
+  }
+  for (placed& one : buffers_) {
+    if (one.source->use == role::input || one.source->initial.bytes().empty()) continue;
+    one.pristine = host.allocate(one.source->bytes, false);
+    upload(*one.source, one.pristine.get());
+  }
+}
+
+placement::placed placement::place(const buffer& source, bool managed) {
+  if (source.home != nullptr)
+    return {&source, nullptr, {}, {source.home, source.bytes}, {}, nullptr};
+  const std::size_t front_bytes = guard_bytes + source.misalignment_bytes;
+  const std::size_t total_bytes = padded(front_bytes + source.bytes + guard_bytes);
+  const memory block = host_.allocate(total_bytes, managed);
+  const region all(block.get(), total_bytes);
+  return {.source = &source,
+          .block = block,
+          .front_guard = all.first(front_bytes),
+          .items = all.subspan(front_bytes, source.bytes),
+          .back_guard = all.subspan(front_bytes + source.bytes),
+          .pristine = nullptr};
+}
+
+void placement::relocate(region items, const section& part, toward way) const {
+  const auto& known = way == toward::placed ? by_captured_address_ : by_placed_address_;
+  for (const field& one : part.fields) {
+    for (std::size_t at = one.offset; one.is_pointer && at < items.size(); at += part.item_bytes) {
+      std::uint64_t address = 0;
+      std::memcpy(&address, &items[at], sizeof(address));
+      const auto after = known.upper_bound(address);
+      if (after == known.begin()) continue;
+      const auto& [start, target] = *std::prev(after);
+      if (address - start > target->items.size()) continue;
+      address += (way == toward::placed ? reinterpret_cast<std::uint64_t>(target->items.data())
+                                        : target->source->captured_at) -
+                 start;
+      std::memcpy(&items[at], &address, sizeof(address));
     }
   }
+}
+
+void placement::upload(const buffer& source, std::byte* target) const {
+  const std::byte* initial = source.initial.bytes().data();
+  host_.copy({target, source.bytes}, initial);
+  for (const section& part : source.sections) {
+    if (!part.has_pointers()) continue;
+    for_pieces(part, [&](region piece, std::size_t offset) {
+      std::copy_n(initial + offset, piece.size(), piece.data());
+      relocate(piece, part, toward::placed);
+      host_.run([&] { host_.copy({target + offset, piece.size()}, piece.data()); });
+    });
+  }
+}
+
+void placement::download(const placed& one, const section& part, const piece_action& action) const {
+  for_pieces(part, [&](region piece, std::size_t offset) {
+    host_.copy(piece, one.items.data() + offset);
+    relocate(piece, part, toward::captured);
+    action(piece, offset);
+  });
 }
 
 // Every guard has its own value, or a run that overshoots could copy one guard onto another unseen.
@@ -41,7 +107,7 @@ void placement::reset(std::byte poison) {
   for (const placed& one : buffers_) {
     host_.fill(one.front_guard, guard_value(one, one.front_guard));
     host_.fill(one.back_guard, guard_value(one, one.back_guard));
-    if (one.source->use == role::input) host_.copy(one.items, one.source->initial.bytes().data());
+    if (one.source->use == role::input) upload(*one.source, one.items.data());
     if (one.source->use == role::output) host_.fill(one.items, poison);
   }
   restore();
@@ -49,14 +115,15 @@ void placement::reset(std::byte poison) {
 
 void placement::restore() {
   for (const placed& one : buffers_) {
-    if (one.source->use == role::in_place) host_.copy(one.items, one.pristine.get());
-    if (one.source->use == role::scratch) host_.fill(one.items, std::byte{0});
+    if (one.pristine) host_.copy(one.items, one.pristine.get());
+    if (!one.pristine && one.source->use == role::scratch) host_.fill(one.items, std::byte{0});
   }
 }
 
 void placement::pull_into_cache() const {
   for (const placed& one : buffers_) {
-    host_.read({one.front_guard.data(), one.back_guard.data() + one.back_guard.size()});
+    if (one.block)
+      host_.read({one.front_guard.data(), one.back_guard.data() + one.back_guard.size()});
   }
 }
 
@@ -76,6 +143,7 @@ std::optional<fault> placement::inspect() const {
 }
 
 std::optional<fault> placement::inspect_guard(const placed& one, const region& guard) const {
+  if (guard.empty()) return std::nullopt;
   std::vector<std::byte> seen(guard.size());
   host_.copy(seen, guard.data());
   const std::byte intact = guard_value(one, guard);
@@ -87,15 +155,34 @@ std::optional<fault> placement::inspect_guard(const placed& one, const region& g
 }
 
 std::optional<fault> placement::inspect_items(const placed& one) const {
-  constexpr std::size_t piece_items = std::size_t{1} << 20;
-  std::vector<std::byte> piece(std::min(one.source->count, piece_items) * one.source->type.bytes);
-  comparison compared(*one.source, poison_);
-  for (std::size_t done = 0; done < one.items.size(); done += piece.size()) {
-    piece.resize(std::min(piece.size(), one.items.size() - done));
-    host_.copy(piece, one.items.data() + done);
-    compared.add(piece);
+  for (const section& part : one.source->sections) {
+    comparison compared(*one.source, part, poison_);
+    download(one, part, [&](region piece, std::size_t) { compared.add(piece); });
+    if (auto found = compared.result()) return found;
   }
-  return compared.result();
+  return std::nullopt;
+}
+
+std::size_t placement::digest() const {
+  std::size_t all = 0;
+  for (const placed& one : buffers_) {
+    if (one.source->use == role::input || one.source->use == role::scratch) continue;
+    for (const section& part : one.source->sections) {
+      download(one, part, [&](region piece, std::size_t) {
+        all = 31 * all +
+              std::hash<std::string_view>{}({reinterpret_cast<char*>(piece.data()), piece.size()});
+      });
+    }
+  }
+  return all;
+}
+
+void placement::fetch(std::size_t buffer_index, region target) const {
+  const placed& one = buffers_[buffer_index];
+  for (const section& part : one.source->sections) {
+    download(one, part,
+             [&](region piece, std::size_t offset) { std::ranges::copy(piece, &target[offset]); });
+  }
 }
 
 }  // namespace lanewise::lab

@@ -4,6 +4,7 @@
 #include "lab/engine/machine.hpp"
 #include "lab/engine/trial.hpp"
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,10 @@ class placement {
   // What has gone wrong since `reset`, if anything.
   [[nodiscard]] std::optional<fault> inspect() const;
 
+  // Changes with any bit of what `inspect` looks at in the outputs.
+  [[nodiscard]] std::size_t digest() const;
+  void fetch(std::size_t buffer_index, region target) const;
+
   // Undoes a correct run, without touching the host.
   void restore();
   void pull_into_cache() const;
@@ -35,8 +40,16 @@ class placement {
     region front_guard;
     region items;
     region back_guard;
-    memory pristine;  // for in-place buffers
+    memory pristine;  // for those that are restored
   };
+
+  enum class toward : bool { captured, placed };
+  using piece_action = std::function<void(region piece, std::size_t offset)>;
+
+  placed place(const buffer& source, bool managed);
+  void relocate(region items, const section& part, toward way) const;
+  void upload(const buffer& source, std::byte* target) const;
+  void download(const placed& one, const section& part, const piece_action& action) const;
 
   [[nodiscard]] std::byte guard_value(const placed& one, const region& guard) const;
   [[nodiscard]] std::optional<fault> inspect_guard(const placed& one, const region& guard) const;
@@ -44,6 +57,8 @@ class placement {
 
   machine& host_;
   std::vector<placed> buffers_;
+  std::map<std::uint64_t, const placed*> by_captured_address_;
+  std::map<std::uint64_t, const placed*> by_placed_address_;
   arguments arguments_;
   std::byte poison_{};
 };

@@ -21,6 +21,9 @@ struct row {
   clock timed_by = clock::events;
   std::vector<double> times_us = {};        // round by round, from the first; none unless verified
   std::optional<sim::counts> counted = {};  // of one run, if it was simulated
+  // In a captured trial:
+  bool changes_between_runs = false;
+  std::string simulator_remark = {};
 
   [[nodiscard]] bool verified() const { return left_out_because.empty() && !rejection; }
   [[nodiscard]] bool timed() const { return !times_us.empty(); }
@@ -37,6 +40,7 @@ struct trial_result {
   std::vector<row> rows = {};                        // in the order of the variants
   std::vector<row> ceilings = {};                    // one for each processor that has a timed row
   std::optional<std::int64_t> simulated_items = {};  // the size behind the rows' counts
+  std::optional<row> empty_launch = {};              // in a captured trial
 
   // The first timed row, if there is one.
   [[nodiscard]] const row* baseline() const;

@@ -69,6 +69,7 @@ void sample(std::span<const contender> contenders, const timing_options& options
   using ticks = std::chrono::steady_clock;
   std::mt19937 random(std::random_device{}());
   std::vector<contender> active(contenders.begin(), contenders.end());
+  const ticks::time_point start = ticks::now();
   ticks::time_point extra_rounds_start;
   // Round 0 warms up, and its times are dropped.
   for (int round = 0; round <= options.most_rounds && !active.empty(); ++round) {
@@ -82,6 +83,7 @@ void sample(std::span<const contender> contenders, const timing_options& options
       for (const contender& one : active) one.record->times_us.clear();
       round = 0;
     }
+    if (round > 0 && ticks::now() - start >= options.most_time) return;
     if (round < options.least_rounds) continue;
     if (round == options.least_rounds) extra_rounds_start = ticks::now();
     if (ticks::now() - extra_rounds_start >= options.extra_time) return;

@@ -15,6 +15,8 @@ struct timing_options {
   int least_rounds = 21;
   int most_rounds = 1000;
   std::chrono::duration<double> extra_time = std::chrono::seconds(1);
+  // Cuts even the least rounds short, though not the first.
+  std::chrono::duration<double> most_time = std::chrono::hours(24);
 };
 
 struct contender {

@@ -5,6 +5,7 @@
 #include <lanewise/backend.hpp>
 #include <lanewise/view.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -22,13 +23,15 @@ enum class role : std::uint8_t {
   input,     // must come out unchanged
   output,    // starts poisoned
   in_place,  // restored before every run
-  scratch,   // zeroed before every run, and may come out in any state
+  scratch,   // restored or else zeroed before every run, and may come out in any state
 };
 
 // Items on the host, shared between the buffers and trials that use them.
 class contents {
  public:
   contents() = default;
+  contents(std::shared_ptr<const void> owner, std::span<const std::byte> bytes)
+      : owner_(std::move(owner)), bytes_(bytes) {}
 
   template <class T>
   explicit contents(std::vector<T> items) {
@@ -45,20 +48,43 @@ class contents {
 };
 
 struct buffer_options {
-  double tolerance = 0;          // absolute, for float and double; all else must match bit for bit
+  double tolerance = 0;          // absolute, for floats; all else must match bit for bit
   std::size_t offset_items = 0;  // how far the buffer starts past a 256-byte boundary
+};
+
+// One scalar of an item. Bytes that belong to no field are padding, and are not compared.
+struct field {
+  detail::item_type type;
+  double tolerance = 0;  // absolute, for floats
+  std::size_t offset = 0;
+  std::string path = {};  // as in ".corner[1].x"; empty if the item is the scalar
+  bool is_pointer = false;
+};
+
+// Items of one type, side by side in a buffer.
+struct section {
+  std::string name;
+  std::size_t offset;
+  std::size_t count;
+  std::size_t item_bytes;
+  std::vector<field> fields;
+
+  [[nodiscard]] std::size_t bytes() const { return count * item_bytes; }
+  [[nodiscard]] bool has_pointers() const {
+    return std::ranges::any_of(fields, &field::is_pointer);
+  }
 };
 
 struct buffer {
   std::string name;
   role use;
-  detail::item_type type;
-  std::size_t count;
+  std::size_t bytes;
   contents initial;
   contents expected;
-  buffer_options options;
-
-  [[nodiscard]] std::size_t bytes() const { return count * type.bytes; }
+  std::vector<section> sections;  // they cover it
+  std::size_t misalignment_bytes = 0;
+  std::uint64_t captured_at = 0;  // its address, as the pointers in the trial's contents have it
+  std::byte* home = nullptr;      // if it must lie there, as a __device__ variable must
 };
 
 template <class T>
@@ -98,6 +124,8 @@ struct traffic {
 
   like pattern;
   std::int64_t bytes;  // read and written together
+  std::int64_t most_ceiling_bytes =
+      INT64_MAX;  // to allocate; the ceiling then goes over them again
 };
 
 struct trial {
@@ -105,6 +133,9 @@ struct trial {
   std::int64_t items = 0;
   traffic compulsory{};
   bool managed_memory = false;
+  // Taken from a program, and so with no reference but its first variant. Nothing is timed unless
+  // that one passes, the simulator's findings are only remarks, and repeated runs are compared.
+  bool captured = false;
   std::vector<buffer> buffers = {};
   std::vector<variant> variants = {};
 
@@ -147,8 +178,14 @@ struct trial {
   template <class T>
   handle<T> declare(std::string name, role use, std::size_t count, contents initial,
                     contents expected, buffer_options options) {
-    buffers.push_back({std::move(name), use, detail::item_type_of<T>, count, std::move(initial),
-                       std::move(expected), options});
+    const section all{name, 0, count, sizeof(T), {{detail::item_type_of<T>, options.tolerance}}};
+    buffers.push_back({std::move(name),
+                       use,
+                       all.bytes(),
+                       std::move(initial),
+                       std::move(expected),
+                       {all},
+                       options.offset_items * sizeof(T)});
     return {buffers.size() - 1, count};
   }
 };

@@ -84,4 +84,15 @@ void cache_entry::mark_finished(const std::vector<fs::path>& inputs,
   fs::rename(folder_ / "unfinished", folder_ / manifest);
 }
 
+scratch_folder::scratch_folder() {
+  std::string name = cache_root() / "run-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw cannot_judge("cannot create " + name);
+  path_ = name;
+}
+
+scratch_folder::~scratch_folder() {
+  std::error_code left_to_age_out;
+  fs::remove_all(path_, left_to_age_out);
+}
+
 }  // namespace lanewise::lab

@@ -29,4 +29,19 @@ class cache_entry {
   int lock_;
 };
 
+// An empty folder beside the builds, which goes when this object does. It is not under /tmp, which
+// may be memory.
+class scratch_folder {
+ public:
+  scratch_folder();
+  ~scratch_folder();
+  scratch_folder(const scratch_folder&) = delete;
+  scratch_folder& operator=(const scratch_folder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 }  // namespace lanewise::lab

@@ -23,16 +23,6 @@ using strings = std::vector<std::string>;
 constexpr const char* log_name = "messages";
 constexpr std::size_t longest_message = 2000;
 
-fs::path find_nvcc() {
-  if (const char* chosen = std::getenv("CUDACXX"); chosen != nullptr && *chosen != '\0')
-    return chosen;
-  if (const auto found = find_on_path("nvcc")) return *found;
-  if (fs::exists(LANEWISE_NVCC)) return LANEWISE_NVCC;
-  throw cannot_judge(
-      fmt::format("nvcc was not found; put CUDA {}'s on the PATH, or name it in CUDACXX",
-                  CUDART_VERSION / 1000));
-}
-
 // Anything that is not C or C++ by its name is taken for CUDA.
 std::string plain_name(const fs::path& source) {
   std::string name = source.stem();
@@ -42,18 +32,39 @@ std::string plain_name(const fs::path& source) {
                                                                                 : ".cu");
 }
 
-// The device code is unoptimised because the optimiser erases faults. It is for the oldest
-// architecture that has all the usual intrinsics, since for later ones CUB takes instructions that
-// we lack. Unset host variables start as zero, so that every run is the same.
+// For checking, device code is unoptimised because the optimiser erases faults. The simulator gets
+// PTX for the oldest architecture that has all the usual intrinsics, since for later ones CUB takes
+// instructions that it lacks. Unset host variables start as zero, so that every run is the same.
 strings compile_flags(const build_request& request) {
-  return {
-      request.purpose == build_for::checking ? "-G" : "-lineinfo",
-      "-g",
-      "-arch=compute_80",
-      "-code=compute_80",
-      "--extended-lambda",
-      "--expt-relaxed-constexpr",
-      "-Xcompiler=-Og,-Wuninitialized,-Wmaybe-uninitialized,-ftrivial-auto-var-init=zero,-fopenmp"};
+  strings flags{"-g", "--extended-lambda", "--expt-relaxed-constexpr",
+                "-Xcompiler=-ftrivial-auto-var-init=zero,-fopenmp"};
+  if (request.purpose != build_for::comparing) {
+    flags.insert(flags.end(),
+                 {request.purpose == build_for::checking ? "-G" : "-lineinfo", "-arch=compute_80",
+                  "-code=compute_80", "-Xcompiler=-Og,-Wuninitialized,-Wmaybe-uninitialized"});
+    return flags;
+  }
+  const unsigned given = request.gpu_architecture;
+  // Kernels are known by their host functions, which must not be folded into one.
+  flags.insert(flags.end(), {fmt::format("-arch=compute_{}", given != 0 ? given : 80),
+                             fmt::format("-code=compute_{},sm_{}", given != 0 ? given : 80,
+                                         given != 0 ? given : 90),
+                             "-Xptxas=-v", "-Xcompiler=-O2,-fno-ipa-icf"});
+  return flags;
+}
+
+// On a GPU, a program gets the libraries whose headers it includes.
+strings libraries_for(const std::vector<fs::path>& inputs) {
+  constexpr std::array libraries{std::pair{"cublas_api.h", "-lcublas"},
+                                 std::pair{"cufft.h", "-lcufft"}, std::pair{"curand.h", "-lcurand"},
+                                 std::pair{"cusparse.h", "-lcusparse"},
+                                 std::pair{"cusolverDn.h", "-lcusolver"}};
+  strings flags;
+  for (const auto& [header, flag] : libraries) {
+    if (std::ranges::find(inputs, header, &fs::path::filename) != inputs.end())
+      flags.emplace_back(flag);
+  }
+  return flags;
 }
 
 void stage(const staged_paths& paths, const build_request& request) {
@@ -162,11 +173,13 @@ std::string product_of(std::size_t unit, const build_request& request) {
 }
 
 // Returns the linker's messages.
-std::string link(const fs::path& nvcc, const staged_paths& paths, const strings& objects) {
+std::string link(const fs::path& nvcc, const staged_paths& paths, const strings& objects,
+                 const strings& libraries) {
   strings arguments{"-arch=compute_80", "-cudart=shared",      "--cudadevrt=none",
                     "--no-device-link", "-Xcompiler=-fopenmp", "-o",
                     "program"};
-  arguments.insert(arguments.end(), objects.begin(), objects.end());
+  for (const strings& more : {objects, libraries})
+    arguments.insert(arguments.end(), more.begin(), more.end());
   const nvcc_run done = run_nvcc(nvcc, paths, arguments);
   if (!done.succeeded) explain_failure(done.log, paths);
   for (const std::string& object : objects) fs::remove(paths.folder / object);
@@ -194,7 +207,9 @@ std::vector<fs::path> build(const fs::path& nvcc, const staged_paths& paths,
                       std::back_inserter(inputs));
     inputs.push_back(fs::absolute(source));
   }
-  if (!only_ptx) log += link(nvcc, paths, products);
+  if (!only_ptx)
+    log += link(nvcc, paths, products,
+                request.gpu_architecture != 0 ? libraries_for(inputs) : strings());
   std::ofstream(paths.folder / log_name) << log;
   return inputs;
 }
@@ -228,6 +243,16 @@ fs::path staged_paths::original(const fs::path& seen) const {
   return seen;
 }
 
+fs::path find_nvcc() {
+  if (const char* chosen = std::getenv("CUDACXX"); chosen != nullptr && *chosen != '\0')
+    return chosen;
+  if (const auto found = find_on_path("nvcc")) return *found;
+  if (fs::exists(LANEWISE_NVCC)) return LANEWISE_NVCC;
+  throw cannot_judge(
+      fmt::format("nvcc was not found; put CUDA {}'s on the PATH, or name it in CUDACXX",
+                  CUDART_VERSION / 1000));
+}
+
 built_program compile(const build_request& request, const std::function<void()>& on_start) {
   const fs::path nvcc = find_nvcc();
   std::ostringstream recipe;
@@ -256,8 +281,8 @@ built_program compile(const build_request& request, const std::function<void()>&
   for (const fs::directory_entry& one : fs::directory_iterator(entry.folder())) {
     if (one.path().extension() == ".ptx") built.ptx_files.push_back(one.path());
   }
-  built.unset_variables =
-      diagnostics_in(contents_of(entry.folder() / log_name), built.paths, "warning");
+  built.messages = contents_of(entry.folder() / log_name);
+  built.unset_variables = diagnostics_in(built.messages, built.paths, "warning");
   std::erase_if(built.unset_variables,
                 [](const diagnostic& one) { return !one.message.ends_with("uninitialized]"); });
   return built;

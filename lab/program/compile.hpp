@@ -9,9 +9,10 @@
 namespace lanewise::lab {
 
 enum class build_for : std::uint8_t {
-  checking,  // unoptimised, for the simulator
-  counting,  // optimised, for the simulator
-  reading,   // optimised PTX, and no program
+  checking,   // unoptimised, for the simulator
+  counting,   // optimised, for the simulator
+  reading,    // optimised PTX, and no program
+  comparing,  // optimised throughout, with machine code
 };
 
 struct build_request {
@@ -19,6 +20,7 @@ struct build_request {
   std::vector<std::filesystem::path> include_folders;
   std::vector<std::string> macros;  // NAME or NAME=VALUE
   build_for purpose = build_for::checking;
+  unsigned gpu_architecture = 0;  // for `comparing`, as in 90; 0 for the simulator
 };
 
 struct diagnostic {
@@ -49,7 +51,10 @@ struct built_program {
   build_request request = {};
   std::vector<std::filesystem::path> ptx_files = {};  // for `reading`
   std::vector<diagnostic> unset_variables = {};       // the host compiler's warnings
+  std::string messages = {};                          // all that the compilers printed
 };
+
+std::filesystem::path find_nvcc();
 
 // Throws cannot_judge with the first error and its line. Calls `on_start` unless the build is
 // reused.

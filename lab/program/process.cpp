@@ -1,7 +1,5 @@
 #include "lab/program/process.hpp"
 
-#include "lab/engine/machine.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
@@ -21,7 +19,7 @@ namespace {
 
 using ticks = std::chrono::steady_clock;
 
-volatile std::sig_atomic_t interrupted = 0;
+volatile std::sig_atomic_t signalled = 0;
 
 class pipe_ends {
  public:
@@ -52,7 +50,7 @@ class guardian {
   guardian() {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (auto& [signal, before] : handlers_)
-      before = std::signal(signal, [](int) { interrupted = 1; });
+      before = std::signal(signal, [](int) { signalled = 1; });
   }
   ~guardian() {
     for (pid_t child = 0; std::ifstream(children_) >> child;) {
@@ -129,12 +127,12 @@ ending run(const command& what, const std::function<void(std::string_view line)>
   ticks::time_point last_heard = started;
   std::string partial;
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0 && interrupted == 0) {
+  while (waitpid(child, &status, WNOHANG) == 0 && signalled == 0) {
     if (pass_lines(lines.reader(), 100, partial, on_line)) last_heard = ticks::now();
     if (ticks::now() - started > what.time_limit) return {ending::how::out_of_time, 0};
     if (ticks::now() - last_heard > what.silence_limit) return {ending::how::silent_too_long, 0};
   }
-  if (interrupted != 0) throw cannot_judge("interrupted");
+  if (signalled != 0) throw interrupted();
   while (pass_lines(lines.reader(), 0, partial, on_line)) {
   }
   return WIFEXITED(status) ? ending{ending::how::exited, WEXITSTATUS(status)}

@@ -1,6 +1,8 @@
 // Runs other programs, never through a shell, and leaves none of them running.
 #pragma once
 
+#include "lab/engine/machine.hpp"
+
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -31,7 +33,11 @@ struct ending {
   [[nodiscard]] bool succeeded() const { return way == how::exited && number == 0; }
 };
 
-// Throws cannot_judge if it cannot be started, or if we are interrupted.
+struct interrupted : cannot_judge {
+  interrupted() : cannot_judge("interrupted") {}
+};
+
+// Throws cannot_judge if it cannot be started.
 ending run(const command& what, const std::function<void(std::string_view line)>& on_line);
 
 std::optional<std::filesystem::path> find_on_path(const std::string& name);

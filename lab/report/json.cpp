@@ -6,22 +6,8 @@
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <fstream>
-#include <system_error>
-
 namespace lanewise::lab {
 namespace {
-
-json timing_json(const trial_result& result, const row& one) {
-  if (!one.timed()) return nullptr;
-  const std::optional<double> share = result.share_of_ceiling(one);
-  return {{"clock", name_of(one.timed_by)},
-          {"median_us", one.median_us()},
-          {"gb_per_s", result.gigabytes_per_second(one)},
-          {"share_of_ceiling", share ? json(*share) : json()},
-          {"samples_us", one.times_us}};
-}
 
 json variant_json(const trial_result& result, const row& one) {
   json entry{{"name", one.name},     {"processor", name_of(one.runs_on)},
@@ -44,11 +30,6 @@ json variant_json(const trial_result& result, const row& one) {
   return entry;
 }
 
-[[noreturn]] void refuse(const std::filesystem::path& path) {
-  throw cannot_judge(
-      fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
-}
-
 }  // namespace
 
 json report_json(const engine& judge, const timing_options& options) {
@@ -59,6 +40,16 @@ json report_json(const engine& judge, const timing_options& options) {
           {"simulated", judge.simulates()},
           {"cpu", judge.cpu().name()},
           {"cache", options.warm_cache ? "warm" : "cold"}};
+}
+
+json timing_json(const trial_result& result, const row& one) {
+  if (!one.timed()) return nullptr;
+  const std::optional<double> share = result.share_of_ceiling(one);
+  return {{"clock", name_of(one.timed_by)},
+          {"median_us", one.median_us()},
+          {"gb_per_s", result.gigabytes_per_second(one)},
+          {"share_of_ceiling", share ? json(*share) : json()},
+          {"samples_us", one.times_us}};
 }
 
 json counts_json(const sim::counts& counted) {
@@ -90,19 +81,8 @@ json table_json(const trial_result& result) {
   return table;
 }
 
-json_file::json_file(std::filesystem::path path) : path_(std::move(path)) {
-  if (path_.empty()) return;
-  std::error_code unknown;
-  const bool existed = exists(symlink_status(path_, unknown));
-  if (!std::ofstream(path_, std::ios::app)) refuse(path_);
-  if (!existed) remove(path_);
-}
-
-void json_file::write(const json& report) const {
-  if (path_.empty()) return;
-  std::ofstream file(path_);
-  if (!(file << report.dump(2, ' ', false, json::error_handler_t::replace) << '\n' << std::flush))
-    refuse(path_);
+std::string json_text(const json& report) {
+  return report.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace lanewise::lab

@@ -41,11 +41,6 @@ std::string bar(double fraction) {
   return cells;
 }
 
-std::string ceiling_label(const row& ceiling) {
-  return fmt::format("ceiling: {} {}", ceiling.runs_on == processor::gpu ? "GPU" : "CPU",
-                     ceiling.name);
-}
-
 bool waits(const row& one) { return one.runs_on == processor::gpu && one.timed_by == clock::wall; }
 
 class table {
@@ -62,8 +57,7 @@ class table {
   }
 
   [[nodiscard]] std::string text() const {
-    std::string lines = fmt::format("{}, {} {}\n", result_.title, grouped(result_.items),
-                                    result_.items == 1 ? "item" : "items");
+    std::string lines = result_.title.empty() ? "" : title_text(result_) + '\n';
     if (result_.baseline() != nullptr) {
       lines += line("", "time ", "GB/s", "ceiling", std::string(bar_cells, ' '),
                     fmt::format("speedup [{:.0f}% interval]", 100 * confidence));
@@ -93,7 +87,7 @@ class table {
                                     std::string_view ratio) const {
     const std::optional<double> share = result_.share_of_ceiling(one);
     return line(name, time_text(one.median_us()) + (waits(one) ? "*" : " "),
-                rounded(result_.gigabytes_per_second(one)),
+                rate_text(result_.gigabytes_per_second(one)),
                 share ? fmt::format("{:.0f}%", 100 * *share) : "",
                 bar(quickest_us_ / one.median_us()), ratio);
   }
@@ -101,26 +95,16 @@ class table {
   [[nodiscard]] std::string comparison(const row& one) const {
     if (&one == result_.baseline()) return "baseline";
     const speedup gain = one.over(*result_.baseline());
-    return fmt::format("{} [{}, {}] {}", ratio_text(gain.estimate), factor_text(gain.low),
-                       factor_text(gain.high), name_of(gain.judged()));
+    return fmt::format("{} {}", speedup_text(gain), name_of(gain.judged()));
   }
 
   [[nodiscard]] std::string counts() const {
-    std::string lines;
-    const auto add = [&](const auto&... cells) {
-      lines += fmt::format(fmt::runtime("  {:{}} {:>12} {:>10} {:>12} {:>14}\n"), cells...);
-    };
-    for (const row& one : result_.rows) {
-      if (!one.counted) continue;
-      if (lines.empty()) {
-        lines = fmt::format("  Simulated on {} items, and right. Counts, not times:\n",
-                            grouped(result_.simulated_items.value_or(result_.items)));
-        add("", name_width_, "warp instr.", "divergent", "sectors/req", "conflicts/req");
-      }
-      add(one.name, name_width_, grouped(static_cast<std::int64_t>(one.counted->warp_instructions)),
-          divergence_text(*one.counted), sectors_text(*one.counted), conflicts_text(*one.counted));
-    }
-    return lines;
+    const cells counted = count_cells(result_);
+    if (counted.empty()) return "";
+    if (result_.items == 0) return "  Counts, not times:\n" + columns_text(counted);
+    return fmt::format("  Simulated on {} items, and right. Counts, not times:\n{}",
+                       grouped(result_.simulated_items.value_or(result_.items)),
+                       columns_text(counted));
   }
 
   [[nodiscard]] std::string footnotes() const {
@@ -157,6 +141,40 @@ std::string setting_text(const engine& judge, const timing_options& options) {
 
 std::string table_text(const trial_result& result) { return table(result).text(); }
 
+std::string title_text(const trial_result& result) {
+  if (result.items == 0) return result.title;
+  return fmt::format("{}, {} {}", result.title, grouped(result.items),
+                     result.items == 1 ? "item" : "items");
+}
+
+cells count_cells(const trial_result& result) {
+  cells counted;
+  for (const row& one : result.rows) {
+    if (!one.counted) continue;
+    if (counted.empty())
+      counted.push_back({"", "warp instr.", "divergent", "sectors/req", "conflicts/req"});
+    counted.push_back({one.name, grouped(static_cast<std::int64_t>(one.counted->warp_instructions)),
+                       divergence_text(*one.counted), sectors_text(*one.counted),
+                       conflicts_text(*one.counted)});
+  }
+  return counted;
+}
+
+std::string columns_text(const cells& table) {
+  std::vector<std::size_t> widths(table.front().size());
+  for (const auto& line : table) {
+    for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
+  }
+  std::string text;
+  for (const auto& line : table) {
+    text += fmt::format("  {:{}}", line.front(), widths.front());
+    for (std::size_t i = 1; i < widths.size(); ++i)
+      text += fmt::format("  {:>{}}", line[i], widths[i]);
+    text += '\n';
+  }
+  return text;
+}
+
 std::string grouped(std::int64_t number) { return fmt::to_string(fmt::group_digits(number)); }
 
 std::string time_text(double microseconds) {
@@ -166,6 +184,19 @@ std::string time_text(double microseconds) {
 }
 
 std::string ratio_text(double ratio) { return factor_text(ratio) + "x"; }
+
+std::string speedup_text(const speedup& gain) {
+  if (std::isinf(gain.high)) return ratio_text(gain.estimate) + " [too few rounds]";
+  return fmt::format("{} [{}, {}]", ratio_text(gain.estimate), factor_text(gain.low),
+                     factor_text(gain.high));
+}
+
+std::string rate_text(double gigabytes_per_second) { return rounded(gigabytes_per_second); }
+
+std::string ceiling_label(const row& ceiling) {
+  return fmt::format("ceiling: {} {}", ceiling.runs_on == processor::gpu ? "GPU" : "CPU",
+                     ceiling.name);
+}
 
 std::string divergence_text(const sim::counts& counted) {
   return counted.branches == 0

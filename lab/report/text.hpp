@@ -8,13 +8,25 @@
 
 namespace lanewise::lab {
 
+// Rows of a table; the first holds the headings.
+using cells = std::vector<std::vector<std::string>>;
+
 // The machines and the cache state, and what cannot run.
 std::string setting_text(const engine& judge, const timing_options& options);
 std::string table_text(const trial_result& result);
+// The title with the size, where there is one.
+std::string title_text(const trial_result& result);
+// The simulator's counts. Empty if no row has any.
+cells count_cells(const trial_result& result);
+// The first column to the left, and the others to the right.
+std::string columns_text(const cells& table);
 
 std::string grouped(std::int64_t number);  // 1,048,576
 std::string time_text(double microseconds);
 std::string ratio_text(double ratio);
+std::string speedup_text(const speedup& gain);  // with its interval
+std::string rate_text(double gigabytes_per_second);
+std::string ceiling_label(const row& ceiling);
 // Shares and averages, or "-" where there was nothing to count.
 std::string divergence_text(const sim::counts& counted);
 std::string sectors_text(const sim::counts& counted);

@@ -2,45 +2,18 @@
 
 #include "sim/code/decoder.hpp"
 #include "sim/failure.hpp"
+#include "sim/ptx/names.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t first_function_address = std::uint64_t{0x7f} << window_shift;
 
-std::string demangled(std::string_view mangled) {
-  std::string name(mangled);
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
-}
-
-// The last part of a::b(c)::d.
-std::string variable_name(std::string_view mangled) {
-  const std::string name = demangled(mangled);
-  return name.substr(name.rfind(':') + 1);
-}
-
 }  // namespace
-
-std::string readable_name(std::string_view mangled) {
-  std::string name = demangled(mangled);
-  if (name.starts_with("void ")) name.erase(0, 5);
-  if (!name.ends_with(')')) return name;
-  int depth = 0;
-  for (std::size_t i = name.size(); i-- > 0;) {
-    depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;
-    if (depth == 0) return name.substr(0, i);
-  }
-  return name;
-}
 
 std::vector<std::uint64_t> parameter_offsets(const ptx::function& one) {
   std::vector<std::uint64_t> offsets{0};
@@ -64,7 +37,7 @@ module::module(device& host, std::string text) :host_(host), text_(std::move(tex
                              : one.where == ptx::space::constant ? memory_kind::constant
                                                                  : memory_kind::variable;
     storage* memory = host.memory.allocate(
-        kind, {fmt::format("the variable `{}`", variable_name(one.name)), one.bytes()});
+        kind, {fmt::format("the variable `{}`", ptx::variable_name(one.name)), one.bytes()});
     if (memory == nullptr)
       throw cannot_simulate(
           "the program's variables do not fit the simulated device; see --memory");
@@ -100,9 +73,9 @@ kernel& module::link(std::string_view kernel_name) {
   if (const auto found = kernels_.find(kernel_name); found != kernels_.end()) return found->second;
   function* entry = defined_function(kernel_name);
   if (entry == nullptr || !entry->source->is_kernel) {
-    throw cannot_simulate(fmt::format("the PTX has no kernel {}", readable_name(kernel_name)));
+    throw cannot_simulate(fmt::format("the PTX has no kernel {}", ptx::readable_name(kernel_name)));
   }
-  kernel made{this, entry, readable_name(kernel_name), parameter_offsets(*entry->source)};
+  kernel made{this, entry, ptx::readable_name(kernel_name), parameter_offsets(*entry->source)};
   made.parameter_bytes = made.parameter_offsets.back();
   std::set<function*> reached;
   bool calls_by_pointer = false;
@@ -168,7 +141,7 @@ std::uint64_t module::shared_slot(const ptx::variable& array) {
   if (entry->second == slot_count)
     throw cannot_simulate("a module's launched kernels have too many shared arrays");
   shared_arrays_.push_back(std::make_shared<buffer_label>(
-      fmt::format("the shared array `{}`", variable_name(array.name)), array.bytes()));
+      fmt::format("the shared array `{}`", ptx::variable_name(array.name)), array.bytes()));
   return entry->second;
 }
 

@@ -21,7 +21,6 @@ struct kernel {
   bool blocks_run_in_order = false;
 };
 
-std::string readable_name(std::string_view mangled);
 std::vector<std::uint64_t> parameter_offsets(const ptx::function& one);  // and then the end
 
 // One PTX file, loaded: its variables have memory, and its functions are decoded once, when needed.

@@ -3,6 +3,7 @@
 // Volta.
 #include "sim/exec/step.hpp"
 #include "sim/failure.hpp"
+#include "sim/ptx/names.hpp"
 
 #include <fmt/format.h>
 
@@ -91,7 +92,7 @@ void compute(const step& now) {
   const site& at = now.gpu().sites[now.site()];
   throw cannot_simulate(
       fmt::format("kernel {} uses `{}`, which is not supported{}", now.self.task.code.name,
-                  readable_name(now.code.opcode),
+                  ptx::readable_name(now.code.opcode),
                   at.file.empty() ? "" : fmt::format(" ({}:{})", at.file, at.line)));
 }
 

@@ -8,6 +8,13 @@ namespace lanewise::sim::ptx {
 
 inline constexpr std::size_t fatbin_header_bytes = 16;
 
+// What nvcc's code hands to __cudaRegisterFatBinary.
+struct fatbin_wrapper {
+  int magic;
+  int version;
+  const std::byte* data;
+};
+
 // The size that a fat binary's header claims for it.
 std::size_t fatbin_bytes(std::span<const std::byte, fatbin_header_bytes> header);
 

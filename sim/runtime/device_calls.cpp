@@ -120,6 +120,7 @@ error_words words_for(cudaError_t code) {
     case cudaErrorInvalidPtx: return {"cudaErrorInvalidPtx", "the PTX cannot be compiled"};
     case cudaErrorInvalidResourceHandle:
       return {"cudaErrorInvalidResourceHandle", "invalid resource handle"};
+    case cudaErrorSymbolNotFound: return {"cudaErrorSymbolNotFound", "named symbol not found"};
     case cudaErrorAssert: return {"cudaErrorAssert", "device-side assert triggered"};
     case cudaErrorLaunchFailure: return {"cudaErrorLaunchFailure", "unspecified launch failure"};
     case cudaErrorCooperativeLaunchTooLarge:

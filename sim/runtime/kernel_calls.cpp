@@ -2,7 +2,8 @@
 #include "sim/checks/padding.hpp"
 #include "sim/checks/reaching_host.hpp"
 #include "sim/exec/launch.hpp"
-#include "sim/library_path.hpp"
+#include "sim/ptx/fatbin.hpp"
+#include "sim/ptx/names.hpp"
 #include "sim/runtime/runtime.hpp"
 
 #include <algorithm>
@@ -11,12 +12,6 @@
 using namespace lanewise::sim;
 
 namespace {
-
-struct fatbin_wrapper {
-  int magic;
-  int version;
-  const std::byte* data;
-};
 
 struct configuration {
   dim3 grid;
@@ -87,7 +82,7 @@ void introduce(runtime& state, const found_kernel& target, const void* function)
   const ptx::module& source = target.code.parent->source();
   state.events.kernel_first_launched(target.code.name, !source.debug, !source.files.empty());
   const auto on_host = lanewise::debug::address_of(function);
-  if (on_host && !is_library_kernel(target.code.name))
+  if (on_host && !ptx::is_library_kernel(target.code.name))
     target.symbol.signature = lanewise::debug::function_at(*on_host);
 }
 
@@ -137,7 +132,7 @@ void** __cudaRegisterFatBinary(void* wrapper) {
   runtime& state = runtime::get();
   const std::scoped_lock lock(state.mutex);
   return reinterpret_cast<void**>(
-      &state.binaries.emplace_back(static_cast<const fatbin_wrapper*>(wrapper)->data));
+      &state.binaries.emplace_back(static_cast<const ptx::fatbin_wrapper*>(wrapper)->data));
 }
 
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
@@ -149,7 +144,7 @@ void __cudaRegisterFunction(void** handle, const char* host_function, char* /*de
                             int*) {
   serve(__func__, [&](runtime& state) {
     state.kernels.try_emplace(host_function, binary_of(handle), name);
-    state.events.kernel_registered(readable_name(name));
+    state.events.kernel_registered(ptx::readable_name(name));
   });
 }
 
@@ -239,6 +234,18 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
     result.ptxVersion = static_cast<int>(target.code.parent->source().architecture);
     result.binaryVersion = 90;
     result.maxDynamicSharedSizeBytes = static_cast<int>(target.most_dynamic_shared_bytes());
+  });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset,
+                                 size_t* bytes) {
+  return serve(__func__, [&](runtime& state) {
+    const kernel& code = find_kernel(state, function).code;
+    const std::vector<ptx::variable>& parameters = code.entry->source->parameters;
+    require(index < parameters.size(), cudaErrorInvalidValue, "{} has no parameter {}", code.name,
+            index);
+    result_at(offset) = code.parameter_offsets[index];
+    if (bytes != nullptr) *bytes = parameters[index].bytes();
   });
 }
 

@@ -1,0 +1,103 @@
+#include "cli/program_options.hpp"
+
+#include <fstream>
+
+namespace lanewise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t largest_source = std::uintmax_t{64} << 20;
+
+bool is_executable(const fs::path& file) {
+  std::array<char, 4> start{};
+  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
+  return std::string_view(start.data(), start.size()) == "\177ELF";
+}
+
+void require_readable(const fs::path& file) {
+  if (!fs::is_regular_file(file) || !std::ifstream(file)) {
+    throw lab::cannot_judge(fmt::format("cannot read {}: {}", file.string(),
+                                        fs::is_directory(file) ? "it is a folder"
+                                        : fs::exists(file)     ? "it is not a readable file"
+                                                               : "there is no such file"));
+  }
+  if (!is_executable(file) && fs::file_size(file) > largest_source)
+    throw lab::cannot_judge(file.string() + " is larger than 64 MiB");
+}
+
+}  // namespace
+
+void add_limit(CLI::App& command, const char* flag, const char* unit, const char* meaning,
+               std::uint64_t usual, const std::function<void(std::uint64_t)>& set) {
+  const int bits = unit == std::string_view("STEPS") ? 60 : 30;
+  command
+      .add_option_function<std::int64_t>(
+          flag, [set](std::int64_t value) { set(static_cast<std::uint64_t>(value)); },
+          fmt::format("{} (default: {})", meaning, usual))
+      ->type_name(unit)
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << bits).description(""));
+}
+
+program_options::program_options(CLI::App& command, const char* what_programs_are)
+    : command_(command) {
+  command.footer(
+      "Arguments after -- go to the program. Its host code runs natively, with no sandbox.");
+  command.add_option("PROGRAM", programs_, what_programs_are)->required();
+  command.add_option("-I", include_folders_, "Look for headers in this folder")
+      ->type_name("FOLDER")
+      ->allow_extra_args(false);
+  command.add_option("-D", macros_, "Define a macro")
+      ->type_name("NAME[=VALUE]")
+      ->allow_extra_args(false);
+  command.add_option("--json", json_path_, "Also write the report to this file")->type_name("FILE");
+}
+
+void program_options::add_limits(lab::run_options& options) {
+  const auto add_seconds = [this](const char* flag, const char* meaning,
+                                  std::chrono::seconds& limit) {
+    add_limit(command_, flag, "SECONDS", meaning, static_cast<std::uint64_t>(limit.count()),
+              [&limit](auto seconds) { limit = std::chrono::seconds(seconds); });
+  };
+  add_seconds("--timeout", "The longest that the program may run", options.time_limit);
+  add_seconds("--host-timeout", "The longest that it may go without progress",
+              options.host_time_limit);
+  sim::limits& limits = options.limits;
+  add_limit(command_, "--memory", "MIB", "The simulated device's memory", limits.memory_bytes >> 20,
+            [&limits](auto mib) { limits.memory_bytes = mib << 20; });
+  add_limit(command_, "--max-ptx", "MIB", "The most PTX in one simulated module",
+            limits.ptx_bytes >> 20, [&limits](auto mib) { limits.ptx_bytes = mib << 20; });
+  add_limit(command_, "--max-steps", "STEPS",
+            "Simulated warp instructions without a block finishing that make a hang", limits.steps,
+            [&limits](auto steps) { limits.steps = steps; });
+}
+
+lab::report_file program_options::destination(const std::string& path) const {
+  for (const std::string& program : programs_) {
+    std::error_code absent;
+    if (fs::equivalent(program, path, absent))
+      throw lab::cannot_judge("the report would overwrite " + program);
+  }
+  return lab::report_file(path);
+}
+
+lab::built_program program_options::build(lab::build_for purpose, unsigned gpu_architecture) const {
+  std::ranges::for_each(programs_, require_readable);
+  if (std::ranges::none_of(programs_, is_executable)) {
+    const lab::build_request request{{programs_.begin(), programs_.end()},
+                                     {include_folders_.begin(), include_folders_.end()},
+                                     macros_,
+                                     purpose,
+                                     gpu_architecture};
+    return lab::compile(request, [] { std::fputs("lanewise: compiling\n", stderr); });
+  }
+  if (purpose == lab::build_for::comparing)
+    throw lab::cannot_judge("compare takes source files, and not an executable");
+  if (programs_.size() > 1 || !include_folders_.empty() || !macros_.empty()) {
+    throw lab::cannot_judge(
+        "an executable is checked alone and as it was built; put its own arguments after --");
+  }
+  return {fs::absolute(programs_.front())};
+}
+
+}  // namespace lanewise::cli

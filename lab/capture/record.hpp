@@ -1,0 +1,75 @@
+// What the capture library leaves in its folder, for one run of `lanewise compare` to read.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+namespace lanewise::lab::capture {
+
+inline constexpr const char* folder_setting = "LANEWISE_CAPTURE_FOLDER";
+inline constexpr const char* limit_setting = "LANEWISE_CAPTURE_BYTES";
+inline constexpr const char* record_extension = ".launch";  // their names sort in launch order
+
+// An allocation or a variable that a launch could reach.
+struct saved_buffer {
+  std::uint64_t serial = 0;  // tells it from a later allocation at the same address
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  bool host_visible = false;        // managed or pinned
+  std::string variable = {};        // its name in the device code; empty for an allocation
+  std::uint64_t host_variable = 0;  // the offset of the variable's twin in the host's file
+  // Equal contents get equal names.
+  std::string met = {};   // a file in the folder
+  std::string left = {};  // not saved; empty if the launch did not finish
+  bool left_uniform = false;
+};
+
+// A kernel's first launch.
+struct launch_record {
+  std::string kernel;  // mangled
+  std::string module;  // a file in the folder: the fat binary
+  std::string host_file;
+  std::uint64_t host_function = 0;
+
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  std::array<unsigned, 3> cluster{};  // zeros for none
+  std::uint64_t shared_bytes = 0;
+  int most_shared_bytes = 0;
+  int shared_carveout = -1;
+  bool cooperative = false;
+
+  std::vector<std::vector<std::uint8_t>> parameters;
+  std::vector<saved_buffer> buffers;
+
+  std::string not_saved_because;
+  std::string refusal;  // the runtime's error
+  bool finished = false;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(saved_buffer, serial, address, bytes, host_visible, variable,
+                                   host_variable, met, left, left_uniform)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(launch_record, kernel, module, host_file, host_function, grid,
+                                   block, cluster, shared_bytes, most_shared_bytes, shared_carveout,
+                                   cooperative, parameters, buffers, not_saved_because, refusal,
+                                   finished)
+
+// The file is whole or absent, whenever the process dies.
+inline void write_message(const std::filesystem::path& file, const nlohmann::json& message) {
+  const std::filesystem::path partial = file.string() + ".partial";
+  std::ofstream stream(partial, std::ios::binary);
+  nlohmann::json::to_cbor(message, stream);
+  if (stream.flush()) std::filesystem::rename(partial, file);
+}
+
+inline nlohmann::json read_message(const std::filesystem::path& file) {
+  return nlohmann::json::from_cbor(std::ifstream(file, std::ios::binary));
+}
+
+}  // namespace lanewise::lab::capture

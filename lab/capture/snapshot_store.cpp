@@ -1,0 +1,75 @@
+#include "lab/capture/snapshot_store.hpp"
+
+#include "lab/engine/cuda_check.hpp"
+#include "sim/ptx/fatbin.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+namespace lanewise::lab::capture {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t piece_bytes = std::uint64_t{8} << 20;
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+void for_pieces(const saved_buffer& source, const snapshot_store::piece_action& action) {
+  std::vector<std::byte> piece(std::min(source.bytes, piece_bytes));
+  for (std::uint64_t done = 0; done < source.bytes; done += piece.size()) {
+    piece.resize(std::min(piece_bytes, source.bytes - done));
+    check(cudaMemcpy(piece.data(), reinterpret_cast<void*>(source.address + done), piece.size(),
+                     cudaMemcpyDefault));
+    action(piece);
+  }
+}
+
+void write_once(const fs::path& file, const std::function<void(std::ostream&)>& write) {
+  if (fs::exists(file)) return;
+  const fs::path partial = file.string() + ".partial";
+  std::ofstream stream(partial, std::ios::binary);
+  write(stream);
+  if (!stream.flush())
+    throw cannot_judge(
+        fmt::format("writing to {} failed: {}", file.parent_path().string(), std::strerror(errno)));
+  fs::rename(partial, file);
+}
+
+}  // namespace
+
+void snapshot_store::require_room(std::uint64_t bytes) const {
+  if (bytes <= most_bytes_) return;
+  throw cannot_judge(fmt::format("the snapshots need at least {} MiB; raise --max-snapshot",
+                                 ((bytes - 1) >> 20) + 1));
+}
+
+std::string snapshot_store::name_of(const saved_buffer& source, const piece_action& look) {
+  std::size_t hash = 0;
+  for_pieces(source, [&](std::span<const std::byte> piece) {
+    hash = 31 * hash + std::hash<std::string_view>{}(as_text(piece));
+    look(piece);
+  });
+  return fmt::format("{}-{:016x}", source.bytes, hash);
+}
+
+void snapshot_store::save(const saved_buffer& source) {
+  write_once(folder_ / source.met, [&](std::ostream& stream) {
+    require_room(bytes_saved_ + source.bytes);
+    for_pieces(source, [&](std::span<const std::byte> piece) { stream << as_text(piece); });
+    bytes_saved_ += source.bytes;
+  });
+}
+
+std::string snapshot_store::save_module(const std::byte* fatbin) {
+  using header = std::span<const std::byte, sim::ptx::fatbin_header_bytes>;
+  const std::span whole(fatbin, sim::ptx::fatbin_bytes(header(fatbin, header::extent)));
+  const std::string name = fmt::format("module-{}", static_cast<const void*>(fatbin));
+  write_once(folder_ / name, [&](std::ostream& stream) { stream << as_text(whole); });
+  return name;
+}
+
+}  // namespace lanewise::lab::capture

@@ -1,0 +1,167 @@
+#include "lab/compare/captured_launch.hpp"
+
+#include "debug/object.hpp"
+#include "lab/compare/kernel_source.hpp"
+#include "lab/compare/mapped_file.hpp"
+#include "lab/program/source_text.hpp"
+#include "sim/ptx/fatbin.hpp"
+#include "sim/ptx/names.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <set>
+
+namespace lanewise::lab {
+namespace {
+
+namespace fs = std::filesystem;
+namespace ptx = sim::ptx;
+using family = debug::field::family;
+
+constexpr std::size_t word_bytes = sizeof(std::uint64_t);
+
+const debug::type* or_bytes(const debug::type* known) {
+  static const debug::type bytes;
+  return known != nullptr ? known : &bytes;
+}
+
+class reader {
+ public:
+  reader(captured_launch& launch, const fs::path& folder, const ptx::module& code)
+      : launch_(launch), record_(launch.record), folder_(folder), uses_(code, record_.kernel) {
+    for (std::size_t i = 0; i < record_.buffers.size(); ++i)
+      by_address_[record_.buffers[i].address] = i;
+  }
+
+  void read() {
+    if (uses_.uses_textures()) throw cannot_judge("it uses a texture or a surface");
+    const auto signature = debug::function_at({record_.host_file, record_.host_function});
+    if (!signature || signature->parameters.size() != record_.parameters.size())
+      throw cannot_judge("the types of its parameters could not be read");
+    launch_.source_file = signature->file;
+    launch_.source_line = signature->line;
+    std::vector<std::string> names =
+        parameter_names(contents_of(signature->file), signature->line, launch_.name);
+    if (names.size() != record_.parameters.size()) names.assign(record_.parameters.size(), "");
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names[i].empty()) names[i] = fmt::format("parameter {}", i + 1);
+      for (const debug::field& one : signature->parameters[i]->fields) add_field(i, names[i], one);
+    }
+    for (std::size_t i = 0; i < record_.buffers.size(); ++i) add_variable(i);
+    for (const reach& one : launch_.reaches) reached_.insert(one.buffer);
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows on the way
+    for (std::size_t i = 0; i < launch_.reaches.size(); ++i)
+      follow_pointers(reach(launch_.reaches[i]));
+  }
+
+ private:
+  [[nodiscard]] std::optional<std::size_t> buffer_at(std::uint64_t address) const {
+    const auto after = by_address_.upper_bound(address);
+    if (after == by_address_.begin()) return std::nullopt;
+    const auto& [start, index] = *std::prev(after);
+    return address - start <= record_.buffers[index].bytes ? std::optional(index) : std::nullopt;
+  }
+
+  // A union is taken a word at a time, and any word may hold an address.
+  void add_field(std::size_t parameter, const std::string& name, const debug::field& one) {
+    const std::vector<std::uint8_t>& value = record_.parameters[parameter];
+    const std::size_t end = std::min(one.offset + one.bytes, value.size());
+    for (std::size_t offset = one.offset; offset < end; offset += word_bytes) {
+      using enum argument::family;
+      const bool is_real = one.kind == family::ieee_float || one.kind == family::brain_float;
+      argument& added = launch_.arguments.emplace_back(name + one.path, parameter, offset,
+                                                       std::min(word_bytes, end - offset),
+                                                       one.kind == family::pointer ? pointer
+                                                       : is_real                   ? real
+                                                                                   : integer,
+                                                       0);
+      std::memcpy(&added.bits, &value[offset], added.bytes);
+      if (added.bytes == word_bytes && !is_real) add_target(added, one.pointee);
+    }
+  }
+
+  void add_target(argument& given, const debug::type* items) {
+    const memory_use use = uses_.of_parameter(given.parameter, given.offset);
+    given.buffer = buffer_at(given.bits);
+    if (given.buffer) {
+      launch_.reaches.push_back({fmt::format("{}+{}", given.parameter, given.offset), given.name,
+                                 *given.buffer, given.bits - record_.buffers[*given.buffer].address,
+                                 or_bytes(items), use});
+    } else if (given.kind == argument::family::pointer && given.bits != 0 && use.any()) {
+      throw cannot_judge(fmt::format(
+          "`{}` points to no live allocation of CUDA's; try lanewise check", given.name));
+    }
+  }
+
+  void add_variable(std::size_t index) {
+    const capture::saved_buffer& one = record_.buffers[index];
+    const memory_use use = uses_.of_variable(one.variable);
+    if (one.variable.empty() || !use.any()) return;
+    const debug::type* items = debug::variable_at({record_.host_file, one.host_variable});
+    if (items != nullptr && one.host_visible) items = items->fields.front().pointee;
+    launch_.reaches.push_back({fmt::format("{}:{}", record_.module, one.variable),
+                               ptx::variable_name(one.variable), index, 0, or_bytes(items), use});
+  }
+
+  // The code does not show what is done through a pointer that was loaded, but the recording does.
+  void follow_pointers(const reach& from) {
+    if (!from.holds_pointers()) return;
+    const contents met = mapped_contents(folder_ / launch_.buffer_of(from).met);
+    const std::span<const std::byte> bytes = met.bytes().subspan(from.offset);
+    for (std::size_t item = 0; item < bytes.size() / from.items->bytes; ++item) {
+      for (const debug::field& one : from.items->fields) {
+        if (one.kind != family::pointer) continue;
+        std::uint64_t address = 0;
+        std::memcpy(&address, &bytes[item * from.items->bytes + one.offset], word_bytes);
+        const std::optional<std::size_t> index = buffer_at(address);
+        if (!index || !reached_.insert(*index).second) continue;
+        const capture::saved_buffer& target = record_.buffers[*index];
+        const bool changed = target.left != target.met;
+        launch_.reaches.push_back({fmt::format("{}[{}]+{}", from.way, item, one.offset),
+                                   fmt::format("{}[{}]{}", from.name, item, one.path),
+                                   *index,
+                                   address - target.address,
+                                   one.pointee,
+                                   {!changed, changed, !changed}});
+      }
+    }
+  }
+
+  captured_launch& launch_;
+  const capture::launch_record& record_;
+  const fs::path& folder_;
+  pointer_use uses_;
+  std::map<std::uint64_t, std::size_t> by_address_;
+  std::set<std::size_t> reached_;
+};
+
+}  // namespace
+
+std::vector<captured_launch> launches_in(const fs::path& folder) {
+  std::set<fs::path> files;
+  for (const fs::directory_entry& one : fs::directory_iterator(folder)) {
+    if (one.path().extension() == capture::record_extension) files.insert(one.path());
+  }
+  std::vector<captured_launch> launches;
+  std::map<std::string, std::pair<std::string, ptx::module>> modules;
+  for (const fs::path& file : files) {
+    const capture::launch_record record = capture::read_message(file);
+    captured_launch& one =
+        launches.emplace_back(ptx::readable_name(record.kernel), record, record.not_saved_because);
+    if (!one.not_replayed_because.empty()) continue;
+    try {
+      auto& [text, code] = modules[record.module];
+      if (text.empty()) {
+        text = ptx::ptx_in(mapped_contents(folder / record.module).bytes(), INT32_MAX);
+        code = ptx::parse_module(text);
+      }
+      reader(one, folder, code).read();
+    } catch (const std::runtime_error& failure) {
+      one.not_replayed_because = failure.what();
+    }
+  }
+  return launches;
+}
+
+}  // namespace lanewise::lab

@@ -1,0 +1,60 @@
+// A recorded launch, read with the help of the program's types and the kernel's code.
+#pragma once
+
+#include "debug/types.hpp"
+#include "lab/capture/record.hpp"
+#include "lab/compare/pointer_use.hpp"
+
+namespace lanewise::lab {
+
+// One scalar of the kernel's parameters.
+struct argument {
+  enum class family : std::uint8_t { integer, real, pointer };
+
+  std::string name;
+  std::size_t parameter;
+  std::size_t offset;
+  std::size_t bytes;
+  family kind;
+  std::uint64_t bits;
+  std::optional<std::size_t> buffer = {};  // that it points into
+};
+
+// Memory that the kernel can get to.
+struct reach {
+  std::string way;  // the same in any kernel that gets there by the same parameter or variable
+  std::string name;
+  std::size_t buffer;
+  std::uint64_t offset;
+  const debug::type* items;
+  memory_use use;
+
+  [[nodiscard]] bool holds_pointers() const {
+    return std::ranges::count(items->fields, debug::field::family::pointer, &debug::field::kind) >
+           0;
+  }
+};
+
+struct captured_launch {
+  std::string name;
+  capture::launch_record record;
+  std::string not_replayed_because = {};
+  std::vector<argument> arguments = {};
+  std::vector<reach> reaches = {};
+  std::string source_file = {};  // as the compiler saw it
+  std::uint64_t source_line = 0;
+
+  [[nodiscard]] const capture::saved_buffer& buffer_of(const reach& one) const {
+    return record.buffers[one.buffer];
+  }
+  // Null if it has none.
+  [[nodiscard]] const reach* reach_by(const std::string& way) const {
+    const auto found = std::ranges::find(reaches, way, &reach::way);
+    return found != reaches.end() ? &*found : nullptr;
+  }
+};
+
+// In the order of their launches.
+std::vector<captured_launch> launches_in(const std::filesystem::path& folder);
+
+}  // namespace lanewise::lab

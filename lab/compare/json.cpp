@@ -1,0 +1,94 @@
+#include "lab/compare/print.hpp"
+#include "lab/report/names.hpp"
+
+namespace lanewise::lab {
+namespace {
+
+template <class T>
+json or_null(const std::optional<T>& value) {
+  return value ? json(*value) : json();
+}
+
+json pair_json(const compared_group& group, std::size_t candidate) {
+  const row* rejected = group.at_fault(candidate);
+  json pair{{"baseline", group.kernels.front().name},
+            {"candidate", group.kernels[candidate].name},
+            {"outputs", rejected != nullptr ? "differ" : "agree"},
+            {"verdict", rejected != nullptr ? "wrong" : "untimed"},
+            {"speedup", nullptr},
+            {"warm", nullptr},
+            {"difference", nullptr},
+            {"paired_because", group.kernels[candidate].why_paired},
+            {"same_machine_code", or_null(group.same_machine_code(candidate))}};
+  const auto judged = [](const speedup& gain) {
+    return json{{"verdict", name_of(gain.judged())}, {"speedup", speedup_json(gain)}};
+  };
+  if (rejected != nullptr) {
+    const fault found = rejected->rejection.value_or(fault{});
+    pair["difference"] = {{"kernel", rejected->name},
+                          {"fault", name_of(found.what)},
+                          {"message", found.message},
+                          {"items", found.differing_items},
+                          {"next", found.next_differences}};
+  } else if (group.cold(candidate).timed()) {
+    pair.update(judged(group.cold(candidate).over(group.cold(0))));
+    if (group.warm(0) != nullptr && group.warm(candidate) != nullptr)
+      pair["warm"] = judged(group.warm(candidate)->over(*group.warm(0)));
+  }
+  return pair;
+}
+
+json kernel_json(const compared_group& group, std::size_t index) {
+  const compared_kernel& one = group.kernels[index];
+  const row& cold = group.cold(index);
+  const std::size_t instructions = one.code.instructions.size();
+  return {
+      {"name", one.name},
+      {"role", group.kernels.size() == 1 ? "alone"
+               : index == 0              ? "baseline"
+                                         : "candidate"},
+      {"file", one.file.string()},
+      {"line", one.line},
+      {"grid", one.launch.grid},
+      {"block", one.launch.block},
+      {"registers", one.code.registers},
+      {"spilled_bytes", one.code.spilled_bytes},
+      {"shared_bytes", one.code.static_shared_bytes + one.launch.shared_bytes},
+      {"occupancy", or_null(group.outcome.occupancy[index])},
+      {"instructions", instructions > 0 ? json(instructions) : json()},
+      {"bytes", group.outcome.cold.bytes},
+      {"fault", cold.rejection ? json(cold.rejection->message) : json()},
+      {"changes_between_runs", cold.changes_between_runs},
+      {"too_short", group.too_short(index)},
+      {"cold", timing_json(group.outcome.cold, cold)},
+      {"warm",
+       group.warm(index) != nullptr ? timing_json(group.outcome.warm, *group.warm(index)) : json()},
+      {"counts", cold.counted ? counts_json(*cold.counted) : json()}};
+}
+
+}  // namespace
+
+json compare_json(const compare_report& report) {
+  json made{{"schema", report_schema},
+            {"version", LANEWISE_VERSION},
+            {"gpu", report.gpu.empty() ? json() : json(report.gpu)},
+            {"tolerance", report.tolerance.relative},
+            {"absolute_tolerance", report.tolerance.absolute},
+            {"pairs", json::array()},
+            {"kernels", json::array()},
+            {"set_up", report.set_up},
+            {"notes", json::array()},
+            {"error", report.why_not_judged.empty() ? json() : json(report.why_not_judged)}};
+  for (const compared_group& group : report.groups) {
+    for (std::size_t i = 0; i < group.kernels.size(); ++i) {
+      if (i > 0) made["pairs"].push_back(pair_json(group, i));
+      made["kernels"].push_back(kernel_json(group, i));
+    }
+    for (const std::string& note : group.outcome.notes)
+      made["notes"].push_back({{"message", note}});
+  }
+  for (const std::string& note : report.notes) made["notes"].push_back({{"message", note}});
+  return made;
+}
+
+}  // namespace lanewise::lab

@@ -1,0 +1,192 @@
+// The report in words, for a terminal and for a page.
+#include "lab/compare/print.hpp"
+
+#include "lab/program/source_text.hpp"
+#include "lab/report/names.hpp"
+#include "lab/report/text.hpp"
+
+#include <set>
+
+namespace lanewise::lab {
+namespace {
+
+using lines = std::vector<std::string>;
+
+std::string setting_of(const compare_report& report) {
+  return report.gpu.empty()
+             ? "No GPU: kernels are replayed and counted on the simulator, and not timed. "
+               "Registers and instructions are for an H100."
+             : fmt::format("GPU: {}. Times are medians, and verdicts come from the cold cache.",
+                           report.gpu);
+}
+
+std::string heading_of(const compared_group& group) {
+  if (group.kernels.size() == 1) return group.kernels.front().name + ", alone";
+  lines candidates;
+  for (const compared_kernel& one : std::span(group.kernels).subspan(1))
+    candidates.push_back(one.name);
+  return fmt::format("{} against {}", fmt::join(candidates, ", "), group.kernels.front().name);
+}
+
+std::string fault_text(const row& rejected, bool is_baseline) {
+  const fault found = rejected.rejection.value_or(fault{});
+  std::string text = found.message;
+  for (const std::string& next : found.next_differences) text += "; " + next;
+  if (!is_baseline) return text;
+  return fmt::format(
+      "{} {}: {}", rejected.name,
+      found.differing_items > 0 ? "does not repeat its own output" : "is itself at fault", text);
+}
+
+std::string verdict_text(const compared_group& group, std::size_t candidate) {
+  const row& one = group.cold(candidate);
+  const std::string& baseline = group.kernels.front().name;
+  if (const row* rejected = group.at_fault(candidate))
+    return fmt::format("WRONG: {} differs from {}: {}.", one.name, baseline,
+                       fault_text(*rejected, rejected != &one));
+  if (!one.timed()) return fmt::format("UNTIMED: {} agrees with {}.", one.name, baseline);
+  const speedup gain = one.over(group.cold(0));
+  constexpr std::array forms{
+      "FASTER: {} agrees with {}, and is faster: {}.",
+      "SLOWER: {} agrees with {}, and is slower: {}.",
+      "SAME: {} agrees with {}, and is within 3% of its time: {}.",
+      "INCONCLUSIVE: {} agrees with {}, and the times are too close or too few to call: {}."};
+  return fmt::format(fmt::runtime(forms[static_cast<std::size_t>(gain.judged())]), one.name,
+                     baseline, speedup_text(gain));
+}
+
+// A place is shared where the times do not tell two kernels apart.
+std::string ranking_of(const compared_group& group) {
+  std::vector<const row*> timed;
+  for (const row& one : group.outcome.cold.rows) {
+    if (one.timed()) timed.push_back(&one);
+  }
+  if (timed.size() < 3) return "";
+  std::ranges::sort(timed, {}, &row::median_us);
+  lines places;
+  for (const row* one : timed) {
+    const auto ahead = std::ranges::count_if(
+        timed, [one](const row* other) { return other->over(*one).judged() == verdict::faster; });
+    places.push_back(fmt::format("{}. {} ({})", ahead + 1, one->name, time_text(one->median_us())));
+  }
+  return fmt::format("Ranking: {}.", fmt::join(places, ", "));
+}
+
+lines verdicts_of(const compared_group& group) {
+  lines said;
+  for (std::size_t i = 1; i < group.kernels.size(); ++i) said.push_back(verdict_text(group, i));
+  if (group.kernels.size() == 1 && group.cold(0).rejection)
+    said.push_back(fault_text(group.cold(0), true) + '.');
+  if (std::string ranking = ranking_of(group); !ranking.empty()) said.push_back(std::move(ranking));
+  return said;
+}
+
+lines remarks_on(const compared_group& group) {
+  lines said;
+  lines too_short;
+  const std::string& baseline = group.kernels.front().name;
+  for (std::size_t i = 0; i < group.kernels.size(); ++i) {
+    const compared_kernel& one = group.kernels[i];
+    if (i > 0)
+      said.push_back(
+          fmt::format("{} is paired with {} because {}.", one.name, baseline, one.why_paired));
+    if (i > 0 && group.same_machine_code(i) == true)
+      said.push_back(fmt::format("{} has the same machine code as {}.", one.name, baseline));
+    if (group.too_short(i)) too_short.push_back(one.name);
+  }
+  if (const std::optional<row>& empty = group.outcome.cold.empty_launch;
+      empty && !too_short.empty()) {
+    said.push_back(
+        fmt::format("Too short to tell from an empty launch, which takes {}: {}. Try more data.",
+                    time_text(empty->median_us()), fmt::join(too_short, ", ")));
+  }
+  for (const std::string& note : group.outcome.notes)
+    said.push_back(fmt::format("Note: {}.", note));
+  return said;
+}
+
+std::string extents_text(const std::array<unsigned, 3>& extents) {
+  const std::size_t axes = extents[2] != 1 ? 3 : extents[1] != 1 ? 2 : 1;
+  return fmt::format("{}", fmt::join(std::span(extents).first(axes), "x"));
+}
+
+cells resources_of(const compared_group& group) {
+  cells table{{"", "grid", "block", "registers", "spills", "shared", "occupancy", "instructions"}};
+  for (std::size_t i = 0; const compared_kernel& one : group.kernels) {
+    const std::optional<double> occupancy = group.outcome.occupancy[i++];
+    table.push_back(
+        {one.name, extents_text(one.launch.grid), extents_text(one.launch.block),
+         std::to_string(one.code.registers), fmt::format("{} B", one.code.spilled_bytes),
+         fmt::format("{} B", one.code.static_shared_bytes + one.launch.shared_bytes),
+         occupancy ? fmt::format("{:.0f}%", 100 * *occupancy) : "-",
+         one.code.instructions.empty() ? "-" : std::to_string(one.code.instructions.size())});
+  }
+  return table;
+}
+
+// Without the rejected rows, of which the verdicts have said enough.
+std::vector<trial_result> tables_of(const compared_group& group) {
+  std::vector<trial_result> tables;
+  for (auto [table, cache] :
+       {std::pair(group.outcome.cold, "Cold"), std::pair(group.outcome.warm, "Warm")}) {
+    std::erase_if(table.rows, [](const row& one) { return !one.timed() && !one.counted; });
+    if (table.rows.empty()) continue;
+    table.title = table.baseline() == nullptr ? ""
+                                              : fmt::format("{} cache, {} bytes read and written",
+                                                            cache, grouped(table.bytes));
+    tables.push_back(std::move(table));
+  }
+  return tables;
+}
+
+lines closing_of(const compare_report& report) {
+  lines said;
+  if (!report.set_up.empty())
+    said.push_back(fmt::format("Set-up, and so not compared: {}.", fmt::join(report.set_up, ", ")));
+  for (const std::string& note : report.notes) said.push_back(fmt::format("Note: {}.", note));
+  const auto is_pair = [](const compared_group& one) { return one.kernels.size() > 1; };
+  if (!report.any_wrong() && std::ranges::any_of(report.groups, is_pair))
+    said.emplace_back(
+        "With no reference, this shows that the variants agree on this input, and not that they "
+        "are right.");
+  return said;
+}
+
+}  // namespace
+
+std::string compare_text(const compare_report& report) {
+  std::string text = report.groups.empty() ? "" : '\n' + wrapped(setting_of(report));
+  for (const compared_group& group : report.groups) {
+    text += fmt::format("\n== {}\n", heading_of(group));
+    for (const std::string& line : verdicts_of(group)) text += wrapped(line);
+    for (const trial_result& table : tables_of(group)) text += '\n' + table_text(table);
+    text += '\n' + columns_text(resources_of(group));
+    const lines remarks = remarks_on(group);
+    if (!remarks.empty()) text += '\n';
+    for (const std::string& line : remarks) text += wrapped(line, "  ");
+  }
+  const lines closing = closing_of(report);
+  if (!closing.empty()) text += '\n';
+  for (const std::string& line : closing) text += wrapped(line);
+  return printable(text);
+}
+
+page compare_page(const compare_report& report, const std::string& program) {
+  page made("lanewise compare " + program);
+  made.add_paragraph(setting_of(report));
+  if (!report.why_not_judged.empty()) made.add_statement("Not judged: " + report.why_not_judged);
+  std::set<std::filesystem::path> files;
+  for (const compared_group& group : report.groups) {
+    made.add_heading(heading_of(group));
+    for (const std::string& line : verdicts_of(group)) made.add_statement(line);
+    for (const trial_result& table : tables_of(group)) made.add_result(table);
+    made.add_table(resources_of(group));
+    for (const std::string& line : remarks_on(group)) made.add_paragraph(line);
+    for (const compared_kernel& one : group.kernels) files.insert(one.file);
+  }
+  for (const std::string& line : closing_of(report)) made.add_paragraph(line);
+  for (const std::filesystem::path& file : files) made.add_source(file, contents_of(file));
+  return made;
+}
+
+}  // namespace lanewise::lab

@@ -1,0 +1,41 @@
+// Replays one group of launches. A kernel can crash the GPU or hang, so this has a process of its
+// own.
+#pragma once
+
+#include "lab/compare/captured_trial.hpp"
+#include "lab/program/preload.hpp"
+#include "lab/program/run_options.hpp"
+
+namespace lanewise::lab {
+
+// The command's hidden subcommand that calls serve_replay.
+inline constexpr const char* replay_subcommand = "internal-replay";
+
+struct replay_request {
+  std::vector<std::size_t> launches;  // the baseline first
+  std::vector<std::string> names;     // all different
+  float_tolerance tolerance;
+  double seconds = 0;  // for timing with a cold cache
+  engine::known_faults faults;
+};
+
+struct replay_outcome {
+  trial_result cold;  // on the simulator, with counts in place of times
+  trial_result warm;
+  std::vector<std::optional<double>> occupancy;
+  std::vector<std::string> notes;
+  bool gpu_lost = false;  // a kernel that is rejected in `cold` crashed it
+};
+
+// Starts the process again after each crash or hang. Throws cannot_judge if it fails otherwise.
+replay_outcome replay(const std::filesystem::path& folder, replay_request request, bool simulated,
+                      const run_options& limits, const engine::listener& on_progress);
+
+// The other side of that.
+void serve_replay(const std::filesystem::path& folder);
+
+// What that side does. `announce` gets each variant's name before a run that might never end.
+replay_outcome replay_here(const std::filesystem::path& folder, const replay_request& request,
+                           const engine::listener& on_progress, const engine::listener& announce);
+
+}  // namespace lanewise::lab

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "lab/program/preload.hpp"
+#include "lab/program/process.hpp"
+#include "sim/limits.hpp"
+#include "sim/runtime/settings.hpp"
+
+#include <fmt/format.h>
+
+namespace lanewise::lab {
+
+// How a user's program is run.
+struct run_options {
+  std::vector<std::string> arguments;
+  sim::limits limits;
+  std::chrono::seconds time_limit{900};
+  std::chrono::seconds host_time_limit{60};  // between two calls of the runtime
+
+  // With our standard streams, and a channel for events.
+  [[nodiscard]] command to_run(const std::filesystem::path& executable,
+                               environment settings) const {
+    command what{.arguments = {executable},
+                 .environment = std::move(settings),
+                 .time_limit = time_limit,
+                 .silence_limit = host_time_limit,
+                 .channel_variable = sim::setting::channel};
+    what.arguments.insert(what.arguments.end(), arguments.begin(), arguments.end());
+    return what;
+  }
+
+  // Empty unless we stopped it.
+  [[nodiscard]] std::string why_stopped(const ending& end) const {
+    if (end.way == ending::how::out_of_time)
+      return fmt::format("the program was stopped after {} seconds; raise --timeout",
+                         time_limit.count());
+    if (end.way != ending::how::silent_too_long) return "";
+    return fmt::format(
+        "the program made no progress with CUDA for {} seconds, and was stopped; raise "
+        "--host-timeout",
+        host_time_limit.count());
+  }
+};
+
+}  // namespace lanewise::lab

@@ -1,0 +1,38 @@
+#include "sim/ptx/names.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace lanewise::sim::ptx {
+namespace {
+
+std::string demangled(std::string_view mangled) {
+  std::string name(mangled);
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain ? plain.get() : name;
+}
+
+}  // namespace
+
+std::string readable_name(std::string_view mangled) {
+  std::string name = demangled(mangled);
+  if (name.starts_with("void ")) name.erase(0, 5);
+  if (!name.ends_with(')')) return name;
+  int depth = 0;
+  for (std::size_t i = name.size(); i-- > 0;) {
+    depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;
+    if (depth == 0) return name.substr(0, i);
+  }
+  return name;
+}
+
+std::string variable_name(std::string_view mangled) {
+  const std::string name = demangled(mangled);
+  return name.substr(name.rfind(':') + 1);
+}
+
+}  // namespace lanewise::sim::ptx
