@@ -28,8 +28,8 @@ const debug::type* or_bytes(const debug::type* known) {
 
 class reader {
  public:
-  reader(captured_launch& launch, const fs::path& folder, const ptx::module& code)
-      : launch_(launch), record_(launch.record), folder_(folder), uses_(code, record_.kernel) {
+  reader(captured_launch& launch, const ptx::module& code)
+      : launch_(launch), record_(launch.record), uses_(code, record_.kernel) {
     for (std::size_t i = 0; i < record_.buffers.size(); ++i)
       by_address_[record_.buffers[i].address] = i;
   }
@@ -53,9 +53,20 @@ class reader {
     // NOLINTNEXTLINE(modernize-loop-convert): it grows on the way
     for (std::size_t i = 0; i < launch_.reaches.size(); ++i)
       follow_pointers(reach(launch_.reaches[i]));
+    measure_extents();
   }
 
  private:
+  void measure_extents() {
+    std::map<std::size_t, std::set<std::uint64_t>> starts;
+    for (const reach& one : launch_.reaches) starts[one.buffer].insert(one.offset);
+    for (reach& one : launch_.reaches) {
+      const std::set<std::uint64_t>& here = starts[one.buffer];
+      const auto next = here.upper_bound(one.offset);
+      one.bytes = (next != here.end() ? *next : launch_.buffer_of(one).bytes) - one.offset;
+    }
+  }
+
   [[nodiscard]] std::optional<std::size_t> buffer_at(std::uint64_t address) const {
     const auto after = by_address_.upper_bound(address);
     if (after == by_address_.begin()) return std::nullopt;
@@ -107,7 +118,7 @@ class reader {
   // The code does not show what is done through a pointer that was loaded, but the recording does.
   void follow_pointers(const reach& from) {
     if (!from.holds_pointers()) return;
-    const contents met = mapped_contents(folder_ / launch_.buffer_of(from).met);
+    const contents met = mapped_contents(launch_.folder / launch_.buffer_of(from).met);
     const std::span<const std::byte> bytes = met.bytes().subspan(from.offset);
     for (std::size_t item = 0; item < bytes.size() / from.items->bytes; ++item) {
       for (const debug::field& one : from.items->fields) {
@@ -130,7 +141,6 @@ class reader {
 
   captured_launch& launch_;
   const capture::launch_record& record_;
-  const fs::path& folder_;
   pointer_use uses_;
   std::map<std::uint64_t, std::size_t> by_address_;
   std::set<std::size_t> reached_;
@@ -147,8 +157,8 @@ std::vector<captured_launch> launches_in(const fs::path& folder) {
   std::map<std::string, std::pair<std::string, ptx::module>> modules;
   for (const fs::path& file : files) {
     const capture::launch_record record = capture::read_message(file);
-    captured_launch& one =
-        launches.emplace_back(ptx::readable_name(record.kernel), record, record.not_saved_because);
+    captured_launch& one = launches.emplace_back(ptx::readable_name(record.kernel), record, folder,
+                                                 record.not_saved_because);
     if (!one.not_replayed_because.empty()) continue;
     try {
       auto& [text, code] = modules[record.module];
@@ -156,7 +166,7 @@ std::vector<captured_launch> launches_in(const fs::path& folder) {
         text = ptx::ptx_in(mapped_contents(folder / record.module).bytes(), INT32_MAX);
         code = ptx::parse_module(text);
       }
-      reader(one, folder, code).read();
+      reader(one, code).read();
     } catch (const std::runtime_error& failure) {
       one.not_replayed_because = failure.what();
     }

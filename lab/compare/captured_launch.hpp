@@ -28,6 +28,7 @@ struct reach {
   std::uint64_t offset;
   const debug::type* items;
   memory_use use;
+  std::uint64_t bytes = 0;  // up to the next pointer into the same buffer
 
   [[nodiscard]] bool holds_pointers() const {
     return std::ranges::count(items->fields, debug::field::family::pointer, &debug::field::kind) >
@@ -38,6 +39,7 @@ struct reach {
 struct captured_launch {
   std::string name;
   capture::launch_record record;
+  std::filesystem::path folder;
   std::string not_replayed_because = {};
   std::vector<argument> arguments = {};
   std::vector<reach> reaches = {};

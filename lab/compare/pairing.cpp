@@ -1,11 +1,13 @@
 #include "lab/compare/pairing.hpp"
 
 #include "lab/compare/kernel_source.hpp"
+#include "lab/compare/mapped_file.hpp"
 #include "lab/engine/machine.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 namespace lanewise::lab {
@@ -45,27 +47,48 @@ bool any_twins(const launch& first, const launch& second, Test test) {
   });
 }
 
+// One allocation may hold several arrays, of which a launch shows only where its own begin.
+bool same_array(const launch& earlier, const reach& written, const launch& later,
+                const reach& met) {
+  if (earlier.buffer_of(written).serial != later.buffer_of(met).serial) return false;
+  if (met.offset >= written.offset) return met.offset < written.offset + written.bytes;
+  return written.offset < met.offset + met.bytes && !any_of(
+                                                        earlier.reaches,
+                                                        [&](const reach& own) {
+                                                          return own.buffer == written.buffer &&
+                                                                 own.offset == met.offset;
+                                                        });
+}
+
 // Whether the test holds for any memory that the earlier writes and the later gets to, in any way.
 template <class Test>
 bool any_handed_on(const launch& earlier, const launch& later, Test test) {
   return any_of(earlier.reaches, [&](const reach& written) {
     return written.use.writes && any_of(later.reaches, [&](const reach& met) {
-             return earlier.buffer_of(written).serial == later.buffer_of(met).serial &&
-                    test(written, met);
+             return same_array(earlier, written, later, met) && test(written, met);
            });
   });
 }
 
+bool same_contents(const launch& first, const reach& one, const launch& second, const reach& twin) {
+  const capture::saved_buffer& own = first.buffer_of(one);
+  const capture::saved_buffer& other = second.buffer_of(twin);
+  if (one.offset == twin.offset && own.met == other.met) return true;
+  if (own.bytes != other.bytes || (one.bytes == own.bytes && twin.bytes == own.bytes)) return false;
+  return std::memcmp(mapped_contents(first.folder / own.met).bytes().data() + one.offset,
+                     mapped_contents(second.folder / other.met).bytes().data() + twin.offset,
+                     std::min(one.bytes, twin.bytes)) == 0;
+}
+
 bool met_the_same(const launch& first, const reach& one, const launch& second, const reach& twin) {
-  return one.holds_pointers() ||
-         (one.offset == twin.offset && first.buffer_of(one).met == second.buffer_of(twin).met);
+  return one.holds_pointers() || same_contents(first, one, second, twin);
 }
 
 // The later reads what the earlier wrote, and nobody has put back what was there before.
 bool may_feed(const launch& earlier, const launch& later) {
   return any_handed_on(earlier, later, [&](const reach& written, const reach& met) {
     return is_input(met) && written.offset == met.offset &&
-           earlier.buffer_of(written).met != later.buffer_of(met).met;
+           !same_contents(earlier, written, later, met);
   });
 }
 

@@ -21,7 +21,8 @@ void console::print(std::string_view text) {
 void console::progress(const std::string& activity) {
   using namespace std::chrono_literals;
   const auto now = std::chrono::steady_clock::now();
-  if (now - last_output_ < (on_terminal_ ? 200ms : 5000ms)) return;
+  if (!last_output_) last_output_ = now;
+  if (now - *last_output_ < (on_terminal_ ? 200ms : 5000ms)) return;
   last_output_ = now;
   erase_progress();
   if (on_terminal_) {

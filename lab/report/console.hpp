@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,7 +27,7 @@ class console {
 
   bool on_terminal_;
   bool progress_shown_ = false;
-  std::chrono::steady_clock::time_point last_output_ = std::chrono::steady_clock::now();
+  std::optional<std::chrono::steady_clock::time_point> last_output_;  // or the first progress
 };
 
 }  // namespace lanewise::lab

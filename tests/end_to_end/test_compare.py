@@ -1,0 +1,131 @@
+"""How `lanewise compare` captures, pairs and judges. LANEWISE_TEST_GPU=1 runs it on a real GPU."""
+
+import html
+import json
+import os
+import re
+
+from running import ROOT, InAFolder
+
+PAIRS = ROOT / "tests" / "lab" / "programs" / "pairs.cu"
+TROUBLE = PAIRS.with_name("trouble.cu")
+ON_GPU = bool(os.environ.get("LANEWISE_TEST_GPU"))
+
+# For each case: the baseline, and words from the difference in its faulty form.
+CASES = {
+    "stale_output": ("twice", r"out\[997\]"),
+    "answer_uploaded": ("twice", "already held the answer"),
+    "freed_between": ("twice", r"out\[997\]"),
+    "streams_and_pools": ("twice", r"out\[997\]"),
+    "one_arena": ("twice", r"out\[997\]"),
+    "managed": ("twice", r"out\[997\]"),
+    "refused_launch": ("twice", "launch was refused"),
+    "changed_input": ("twice", r"in\[5\]"),
+    "set_up_and_in_place": ("square<1>", r"items\[1\]"),
+    "accumulating": ("add_up<1>", r"total\[0\]"),
+    "structs_with_padding": ("tag<1>", r"work.out\[7\].value"),
+    "table_of_pointers": ("bump_rows<1>", r"rows\[1\]\[0\]"),
+    "variables": ("weigh<1>", r"weighed"),
+    "rounding": ("halve<0>", r"out\[0\]"),
+    "not_a_number": ("halve<0>", "(?i)nan"),
+}
+
+
+def outputs(report):
+    return [(pair["baseline"], pair["candidate"], pair["outputs"]) for pair in report["pairs"]]
+
+
+class Compare(InAFolder):
+    def compare(self, program, *arguments, flags=()):
+        device = {"CUDA_VISIBLE_DEVICES": "0"} if ON_GPU else {}
+        flags = ("--json", self.report, "--time-limit", "0.1", *flags)
+        done = self.lanewise("compare", program, *flags, "--", *arguments, **device)
+        return done, json.loads(self.report.read_text())
+
+    def judge_case(self, name, baseline, words):
+        done, report = self.compare(PAIRS, name, "sound")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertEqual({(one[0], one[2]) for one in outputs(report)}, {(baseline, "agree")})
+        for pair in report["pairs"]:
+            self.assertEqual(pair["verdict"] != "untimed", ON_GPU)
+            self.assertEqual(pair["speedup"] is not None, ON_GPU)
+
+        done, report = self.compare(PAIRS, name, "faulty")
+        self.assertEqual(done.returncode, 1, done.stdout + done.stderr)
+        *others, last = report["pairs"]
+        self.assertEqual((last["verdict"], last["speedup"]), ("wrong", None))
+        self.assertRegex(last["difference"]["message"], words)
+        self.assertEqual([pair["outputs"] for pair in others], ["agree"] * len(others))
+        return report
+
+    def test_pairs(self):
+        self.assertEqual(set(re.findall(r'{"(\w+)", ', PAIRS.read_text())), set(CASES))
+        reports = {}
+        for name, (baseline, words) in CASES.items():
+            if not (ON_GPU and name == "managed"):
+                with self.subTest(name):
+                    reports[name] = self.judge_case(name, baseline, words)
+        self.assertEqual(reports["stale_output"]["pairs"][0]["difference"]["items"], 3)
+        self.assertEqual(reports["set_up_and_in_place"]["set_up"], ["fill"])
+        self.assertEqual(len(reports["set_up_and_in_place"]["pairs"]), 2)
+
+        for name, form, flags, code in [
+            ("rounding", "faulty", ("--tolerance", "1e-3"), 0),
+            ("rounding", "faulty", ("--absolute-tolerance", "0.2"), 0),
+            ("rounding", "sound", ("--tolerance", "0"), 1),
+            ("not_a_number", "faulty", ("--absolute-tolerance", "1e300"), 1),
+        ]:
+            with self.subTest(flags):
+                self.assertEqual(self.compare(PAIRS, name, form, flags=flags)[0].returncode, code)
+
+    def test_trouble(self):
+        for check in (self.cut_short, self.no_pair, self.named_kernels, self.page):
+            with self.subTest(check.__name__):
+                check()
+        self.assertEqual(list((self.folder / "cache").rglob("run-*")), [])
+
+    def cut_short(self):
+        agreeing = ("add_one", "take_minus_one", "agree")
+        limits = ("--host-timeout", "3", "--max-steps", "100000")
+        cases = [
+            ("exit", 0, "exited with code 3", []),
+            ("crash", 2, "the program crashed", []),
+            ("sleep", 2, "--host-timeout", []),
+        ]
+        if not ON_GPU:  # these would take a shared GPU down with them
+            cases.append(("trap", 1, "WRONG", [("add_one", "trips", "differ")]))
+            cases.append(("spin", 1, "did not finish", [("add_one", "spins", "differ")]))
+        for what, code, words, more in cases:
+            done, report = self.compare(TROUBLE, what, flags=limits)
+            self.assertEqual((done.returncode, outputs(report)), (code, [agreeing, *more]), what)
+            self.assertIn(words, " ".join((done.stdout + done.stderr).split()))
+
+    def no_pair(self):
+        for what, flags, words, alone in [
+            ("idle", (), "no kernel", []),
+            ("alone", (), "no two kernels", ["add_one"]),
+            ("pipeline", (), "no two kernels", ["negate", "clear"]),
+            ("large", ("--max-snapshot", "1"), "raise --max-snapshot", []),
+        ]:
+            done, report = self.compare(TROUBLE, what, flags=flags)
+            self.assertEqual((done.returncode, report["pairs"]), (2, []), what)
+            self.assertIn(words, report["error"])
+            self.assertEqual([kernel["name"] for kernel in report["kernels"]], alone)
+            for kernel in report["kernels"]:
+                self.assertIsNotNone(kernel["cold" if ON_GPU else "counts"])
+
+    def named_kernels(self):
+        done, report = self.compare(TROUBLE, "pipeline", flags=("--kernels", "negate, add_one"))
+        self.assertEqual((done.returncode, outputs(report)), (1, [("negate", "add_one", "differ")]))
+        for names, words in [("negate,clear", "parameters differ"), ("negate,nil", "`nil`")]:
+            done, report = self.compare(TROUBLE, "pipeline", flags=("--kernels", names))
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(words, report["error"])
+
+    def page(self):
+        page = self.folder / "page.html"
+        done, _ = self.compare(TROUBLE, "plain", flags=("--html", page))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        text = page.read_text()
+        self.assertIn("<script>alert(1)", html.unescape(text))
+        self.assertNotRegex(text, r"<script|\bsrc=|\bhref=")
