@@ -5,6 +5,7 @@
 #include "sim/failure.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sched.h>
 
 #include <list>
@@ -262,6 +263,7 @@ launch_end run(device& gpu, kernel& code, const launch_shape& shape,
     if (try_in_parallel(prepare(gpu, code, shape, parameters, 0, true), cores))
       return launch_end::completed;
     code.blocks_run_in_order = true;
+    malloc_trim(0);  // what the other threads freed lies in heaps that this one cannot reuse
   }
   constexpr std::uint64_t workspace_bytes = 64;  // where grid.sync() counts the blocks
   storage* workspace =

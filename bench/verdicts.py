@@ -1,0 +1,59 @@
+"""How often `lanewise compare` raises a false alarm, and how often it finds a 5% slowdown."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+WANTED_US = 100
+SLOWDOWN = 0.05
+BLOCK_ROWS = 8
+
+
+def compare(command: Path, rows: float, extra_rows: float) -> Any:
+    sizes = [str(round(count / BLOCK_ROWS) * BLOCK_ROWS) for count in (rows, extra_rows)]
+    with tempfile.NamedTemporaryFile(suffix=".json") as report:
+        arguments = [command, "compare", HERE / "verdicts.cu", "--json", report.name, "--"]
+        subprocess.run([*arguments, *sizes], capture_output=True, check=True)
+        return json.loads(Path(report.name).read_text())
+
+
+def baseline_us(report: Any) -> float:
+    if report["kernels"][0]["cold"] is None:
+        raise SystemExit("this needs a GPU")
+    return float(report["kernels"][0]["cold"]["median_us"])
+
+
+def time_ratio(pair: Any) -> float:
+    return 1 / float(pair["speedup"]["estimate"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--command", type=Path, default=HERE.parent / "build/bin/lanewise")
+    parser.add_argument("--runs", type=int, default=100)
+    options = parser.parse_args()
+
+    rows, extra_share = 4096.0, SLOWDOWN
+    for _ in range(3):  # sizes both the kernel and the slowdown for this GPU
+        report = compare(options.command, rows, rows * extra_share)
+        rows *= WANTED_US / baseline_us(report)
+        extra_share *= SLOWDOWN / (time_ratio(report["pairs"][1]) - 1)
+
+    reports = [compare(options.command, rows, rows * extra_share) for _ in range(options.runs)]
+    print(f"{options.runs} runs; the kernel takes {statistics.median(map(baseline_us, reports))} us")
+    for position, name in enumerate(("twin", "slowed")):
+        pairs = [report["pairs"][position] for report in reports]
+        ratios = sorted(map(time_ratio, pairs))
+        verdicts = dict(Counter(pair["verdict"] for pair in pairs))
+        spread = f"{ratios[0]:.3f} to {ratios[-1]:.3f}"
+        print(f"{name}: {statistics.median(ratios):.3f} times as long ({spread}), {verdicts}")
+
+
+if __name__ == "__main__":
+    main()
