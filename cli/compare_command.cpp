@@ -53,6 +53,7 @@ exit_code compare_command::run(std::vector<std::string> program_arguments) {
   options_.run.arguments = std::move(program_arguments);
   const lab::report_file json_file = program_.json_destination();
   const lab::report_file html_file = program_.destination(html_path_);
+  html_file.require_apart_from(json_file);
   lab::console console(lab::console::output::shared);
   lab::compare_report report;
   report.tolerance = options_.tolerance;

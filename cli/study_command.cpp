@@ -108,6 +108,7 @@ exit_code study_command::run(char** arguments) const {
   if (options_.items) require_room_for(*options_.items);
   const lab::report_file json_file(json_path_);
   const lab::report_file html_file(html_path_);
+  html_file.require_apart_from(json_file);
   lab::console console;
   lab::engine judge([&](const std::string& activity) { console.progress(activity); });
   console.print(lab::setting_text(judge, options_.timing));

@@ -1,7 +1,7 @@
 add_library(lanewise_lab STATIC
   check/check.cpp check/host_lines.cpp check/print.cpp check/result_use.cpp check/vector_lines.cpp
   compare/captured_launch.cpp compare/captured_trial.cpp compare/compare.cpp compare/json.cpp
-  compare/kernel_source.cpp compare/machine_code.cpp compare/mapped_file.cpp compare/pairing.cpp
+  compare/kernel_source.cpp compare/machine_code.cpp compare/mapped_file.cpp compare/name_hints.cpp compare/pairing.cpp compare/relations.cpp
   compare/pointer_use.cpp compare/print.cpp compare/recording.cpp compare/replay.cpp
   compare/replay_process.cpp compare/replayed_kernel.cpp compare/stale_answers.cpp
   engine/comparison.cpp engine/cpu_machine.cpp engine/engine.cpp engine/gpu_machine.cu

@@ -1,11 +1,11 @@
 add_library(lanewise SHARED
-  core/checks.cpp core/gather.cpp core/reductions.cpp core/reverse.cpp
+  core/checks.cpp core/gather.cpp core/reductions.cpp core/reverse.cpp core/segments.cpp
   cpu/gather.cpp cpu/reduce.cpp cpu/reverse.cpp)
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_own_target(lanewise)
 
 if(LANEWISE_CUDA)
-  target_sources(lanewise PRIVATE gpu/call.cpp gpu/gather.cu gpu/reduce.cu gpu/reverse.cu)
+  target_sources(lanewise PRIVATE gpu/call.cpp gpu/gather.cu gpu/reduce.cu gpu/reverse.cu gpu/segments.cu)
   target_link_libraries(lanewise PRIVATE CUDA::cudart)
 else()
   target_sources(lanewise PRIVATE gpu/absent.cpp)

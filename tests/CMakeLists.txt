@@ -5,11 +5,12 @@ set(dual_sources library/algorithm_test.cu library/huge_test.cu)
 add_executable(library_tests ${dual_sources} support/backends.cpp
   library/bad_input_test.cpp library/gather_test.cpp library/half_test.cpp
   library/reduction_cases_test.cpp library/reduction_properties_test.cpp library/reverse_test.cpp
-  library/view_test.cpp)
+  library/segments_test.cpp library/view_test.cpp)
 set(test_programs library_tests)
 
 if(LANEWISE_CUDA)
-  target_sources(library_tests PRIVATE library/collective_test.cu library/runtime_test.cu)
+  target_sources(library_tests PRIVATE
+    library/collective_test.cu library/large_gather_test.cpp library/runtime_test.cu)
   target_link_libraries(library_tests PRIVATE CUDA::cudart)
   target_compile_definitions(library_tests PRIVATE LANEWISE_TEST_CUDA)
 else()
@@ -35,10 +36,11 @@ if(LANEWISE_LAB)
              COMMAND lanewise_command check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
     set_tests_properties(simulated.${name} PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED LABELS simulated)
   endfunction()
-  foreach(suite Algorithm BadInput Gather ReductionCases ReductionProperties Reverse)
+  foreach(suite Algorithm BadInput Gather ReductionCases ReductionProperties Reverse Segments)
     add_simulated_test(${suite} library_tests ${suite}.*/gpu)
   endforeach()
   add_simulated_test(Collective library_tests Collective.*)
+  add_simulated_test(LargeGather library_tests LargeGather.*)
   add_simulated_test(Runtime library_tests Runtime.*-*Capture*)
 
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

@@ -7,4 +7,5 @@
 #include <lanewise/half.hpp>
 #include <lanewise/reductions.hpp>
 #include <lanewise/reverse.hpp>
+#include <lanewise/segments.hpp>
 #include <lanewise/view.hpp>

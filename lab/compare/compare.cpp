@@ -2,6 +2,7 @@
 
 #include "lab/compare/pairing.hpp"
 #include "lab/compare/recording.hpp"
+#include "lab/compare/relations.hpp"
 #include "lab/engine/cuda_check.hpp"
 #include "lab/program/build_cache.hpp"
 #include "lab/program/idle_kernels.hpp"
@@ -30,12 +31,7 @@ class comparer {
                                   : pair_by_name(launches_, options_.kernels));
     for (; !pending_.empty(); pending_.pop_front()) judge(pending_.front());
     const bool any_pair = !report_.groups.empty();
-    std::ranges::sort(alone_);
-    for (std::size_t i = 0; i < alone_.size(); ++i) {
-      note("{} has no variant: no other kernel took the same parameters and data",
-           launches_[alone_[i]].name);
-      if (i < most_lone_kernels_timed) judge({{alone_[i]}});
-    }
+    time_lone_kernels();
     if (!any_pair && report_.why_not_judged.empty()) report_.why_not_judged = why_no_pair();
   }
 
@@ -76,7 +72,26 @@ class comparer {
   void take(const pairing& paired) {
     pending_.insert(pending_.end(), paired.groups.begin(), paired.groups.end());
     alone_.insert(alone_.end(), paired.alone.begin(), paired.alone.end());
-    for (const std::size_t index : paired.set_up) report_.set_up.push_back(launches_[index].name);
+    for (const member& one : paired.set_up) set_aside(one);
+  }
+
+  void set_aside(const member& one) {
+    report_.set_up.push_back(launches_[one.launch].name);
+    note("{} is taken for set-up: {}", report_.set_up.back(), one.why);
+  }
+
+  void time_lone_kernels() {
+    std::ranges::sort(alone_);
+    for (std::size_t timed = 0; const std::size_t index : alone_) {
+      if (options_.kernels.empty()) {
+        if (const std::string why = why_it_prepares(launches_, index); !why.empty()) {
+          set_aside({index, why});
+          continue;
+        }
+        note("{} has no variant: {}", launches_[index].name, why_alone(launches_, index));
+      }
+      if (timed++ < most_lone_kernels_timed) judge({{index}});
+    }
   }
 
   [[nodiscard]] replay_request request_for(const group& members) const {
@@ -117,6 +132,11 @@ class comparer {
       return;
     }
     if (release_the_doubtful(members, made)) return;
+    if (const captured_launch& baseline = launches_[members.front().launch];
+        members.size() > 1 && !has_outputs(baseline) && report_.why_not_judged.empty()) {
+      report_.why_not_judged =
+          fmt::format("the first launch of {} has no output to compare", baseline.name);
+    }
     for (std::size_t i = 0; i < members.size(); ++i) {
       const captured_launch& launch = launches_[members[i].launch];
       made.kernels.push_back({request.names[i], members[i].why, launch.record,
@@ -171,6 +191,11 @@ class comparer {
     if (const auto names = differing_inputs(baseline, launch); !names.empty() && judged.rejection) {
       notes.push_back(fmt::format("in the program, {} met other contents in `{}` than {} did",
                                   judged.name, fmt::join(names, "`, `"), baseline.name));
+    }
+    if (const auto names = differing_values(baseline, launch); !names.empty()) {
+      notes.push_back(
+          fmt::format("in the program, {} was given another `{}`; here it had that of {}",
+                      judged.name, fmt::join(names, "`, `"), baseline.name));
     }
     const auto is_host_visible = [&](const reach& one) {
       return launch.buffer_of(one).host_visible;

@@ -1,13 +1,13 @@
 #include "lab/compare/pairing.hpp"
 
 #include "lab/compare/kernel_source.hpp"
-#include "lab/compare/mapped_file.hpp"
+#include "lab/compare/name_hints.hpp"
+#include "lab/compare/relations.hpp"
 #include "lab/engine/machine.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace lanewise::lab {
@@ -16,167 +16,97 @@ namespace {
 using launch = captured_launch;
 using std::ranges::any_of;
 
-bool same_parameters(const launch& first, const launch& second) {
-  const auto layout = [](const argument& one) {
-    return std::tie(one.parameter, one.offset, one.bytes, one.kind);
-  };
-  const auto bytes = [](const auto& value) { return value.size(); };
-  return std::ranges::equal(first.record.parameters, second.record.parameters, {}, bytes, bytes) &&
-         std::ranges::equal(first.arguments, second.arguments, {}, layout, layout);
-}
-
-// Any two pointers into buffers count as equal.
-std::vector<std::string> differing_values(const launch& first, const launch& second) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < first.arguments.size(); ++i) {
-    const argument& one = first.arguments[i];
-    const argument& other = second.arguments[i];
-    if (!(one.buffer && other.buffer) && one.bits != other.bits) names.push_back(one.name);
-  }
-  return names;
-}
-
-bool is_input(const reach& one) { return one.use.needs_contents; }
-
-// Whether the test holds for any memory that both get to in the same way.
-template <class Test>
-bool any_twins(const launch& first, const launch& second, Test test) {
-  return any_of(first.reaches, [&](const reach& one) {
-    const reach* twin = second.reach_by(one.way);
-    return twin != nullptr && test(one, *twin);
-  });
-}
-
-// One allocation may hold several arrays, of which a launch shows only where its own begin.
-bool same_array(const launch& earlier, const reach& written, const launch& later,
-                const reach& met) {
-  if (earlier.buffer_of(written).serial != later.buffer_of(met).serial) return false;
-  if (met.offset >= written.offset) return met.offset < written.offset + written.bytes;
-  return written.offset < met.offset + met.bytes && !any_of(
-                                                        earlier.reaches,
-                                                        [&](const reach& own) {
-                                                          return own.buffer == written.buffer &&
-                                                                 own.offset == met.offset;
-                                                        });
-}
-
-// Whether the test holds for any memory that the earlier writes and the later gets to, in any way.
-template <class Test>
-bool any_handed_on(const launch& earlier, const launch& later, Test test) {
-  return any_of(earlier.reaches, [&](const reach& written) {
-    return written.use.writes && any_of(later.reaches, [&](const reach& met) {
-             return same_array(earlier, written, later, met) && test(written, met);
-           });
-  });
-}
-
-bool same_contents(const launch& first, const reach& one, const launch& second, const reach& twin) {
-  const capture::saved_buffer& own = first.buffer_of(one);
-  const capture::saved_buffer& other = second.buffer_of(twin);
-  if (one.offset == twin.offset && own.met == other.met) return true;
-  if (own.bytes != other.bytes || (one.bytes == own.bytes && twin.bytes == own.bytes)) return false;
-  return std::memcmp(mapped_contents(first.folder / own.met).bytes().data() + one.offset,
-                     mapped_contents(second.folder / other.met).bytes().data() + twin.offset,
-                     std::min(one.bytes, twin.bytes)) == 0;
-}
-
-bool met_the_same(const launch& first, const reach& one, const launch& second, const reach& twin) {
-  return one.holds_pointers() || same_contents(first, one, second, twin);
-}
-
-// The later reads what the earlier wrote, and nobody has put back what was there before.
-bool may_feed(const launch& earlier, const launch& later) {
-  return any_handed_on(earlier, later, [&](const reach& written, const reach& met) {
-    return is_input(met) && written.offset == met.offset &&
-           !same_contents(earlier, written, later, met);
-  });
-}
-
-bool has_inputs(const launch& one) { return any_of(one.reaches, is_input); }
-
-// With no inputs it may still be a variant, as a kernel that draws a fractal is.
-bool only_fills(const launch& one, std::span<const launch> later) {
-  return !has_inputs(one) && any_of(later, [&](const launch& next) {
-    return any_handed_on(one, next, [&](const reach& written, const reach& met) {
-      return is_input(met) || one.buffer_of(written).left_uniform || has_inputs(next) ||
-             !same_parameters(one, next);
-    });
-  });
-}
-
-bool only_prepares(const launch& one, std::span<const launch> later) {
-  return !any_of(one.reaches, [](const reach& own) {
-    return own.use.writes && is_input(own);
-  }) && any_of(later, [&](const launch& next) {
-    return any_handed_on(one, next, [](const reach&, const reach& met) { return is_input(met); });
-  });
-}
-
-enum class likeness : std::uint8_t {
-  exact,         // whatever either reads was the same for both
-  shared_input,  // whatever both read was, and there is some
-  other_data,    // the buffers had the same sizes and types
-  none,
-};
-
-likeness likeness_of(const launch& baseline, const launch& candidate) {
-  if (!same_parameters(baseline, candidate)) return likeness::none;
-  const auto differs_where = [&](auto reads) {
-    return any_twins(baseline, candidate, [&](const reach& one, const reach& twin) {
-      return reads(is_input(one), is_input(twin)) && !met_the_same(baseline, one, candidate, twin);
-    });
-  };
-  const bool share_an_input = any_twins(
-      baseline, candidate,
-      [](const reach& one, const reach& twin) { return is_input(one) && is_input(twin); });
-  if (differing_values(baseline, candidate).empty()) {
-    if (!differs_where(std::logical_or{})) return likeness::exact;
-    if (share_an_input && !differs_where(std::logical_and{}) && !may_feed(baseline, candidate))
-      return likeness::shared_input;
-  }
-  const bool shaped_otherwise =
-      any_twins(baseline, candidate, [&](const reach& one, const reach& twin) {
-        return baseline.buffer_of(one).bytes != candidate.buffer_of(twin).bytes ||
-               one.items->bytes != twin.items->bytes;
-      });
-  return shaped_otherwise ? likeness::none : likeness::other_data;
-}
-
 std::string quoted_list(const std::vector<std::string>& names) {
   return fmt::format("`{}`", fmt::join(names, "`, `"));
+}
+
+// Empty if a difference between their outputs would be the candidate's fault.
+std::string doubt_about(const launch& baseline, const launch& candidate, likeness seen) {
+  const kinship names = kinship_of(baseline.name, candidate.name);
+  if (write_separate_variables(baseline, candidate)) return "they write different variables";
+  if (seen != likeness::other_data) {
+    const bool ignores_input = has_inputs(baseline) && !has_inputs(candidate);
+    return ignores_input && names == kinship::none ? "it reads nothing" : "";
+  }
+  if (const auto values = differing_values(baseline, candidate); !values.empty())
+    return "it was given another " + quoted_list(values);
+  const feeding fed = feeding_of(baseline, candidate);
+  if (names >= (fed == feeding::by_another_parameter ? kinship::versions : kinship::related))
+    return "";
+  return fed == feeding::none ? "it met other data"
+                              : fmt::format("it read what {} wrote", baseline.name);
 }
 
 class matcher {
  public:
   explicit matcher(std::span<const launch> launches) : launches_(launches) {}
 
-  pairing match(std::span<const std::size_t> chosen, bool all_in_doubt) {
+  pairing match(std::span<const std::size_t> chosen) {
     std::vector<group> firm;
     for (const std::size_t index : chosen) {
       if (!launches_[index].not_replayed_because.empty()) continue;
-      if (only_fills(launches_[index], launches_.subspan(index + 1))) {
-        made_.set_up.push_back(index);
-      } else if (!join(firm, index, likeness::exact, false) &&
-                 !join(firm, index, likeness::shared_input, false)) {
+      if (const std::string why = why_only_helps(index); !why.empty()) {
+        made_.set_up.push_back({index, why});
+      } else if (!join(firm, index, likeness::exact) &&
+                 !join(firm, index, likeness::shared_input)) {
         firm.push_back({{index}});
       }
     }
     std::vector<group> loose;
-    const std::vector<std::size_t> left_over = keep_pairs(firm);
-    all_in_doubt |= !made_.groups.empty();
-    for (const std::size_t index : left_over) {
-      if (only_prepares(launches_[index], launches_.subspan(index + 1))) {
-        made_.set_up.push_back(index);
-      } else if (!join(made_.groups, index, likeness::other_data, true) &&
-                 !join(loose, index, likeness::other_data, all_in_doubt)) {
+    for (const std::size_t index : keep_pairs(firm)) {
+      if (!join(made_.groups, index, likeness::other_data) &&
+          !join(loose, index, likeness::other_data))
         loose.push_back({{index}});
-      }
     }
     made_.alone = keep_pairs(loose);
+    for (group& one : made_.groups) doubt_if_preparing(one);
     return std::move(made_);
   }
 
  private:
+  [[nodiscard]] bool has_namesake(const launch& one, std::span<const launch> among) const {
+    return any_of(among, [&](const launch& other) {
+      return &other != &one && same_parameters(one, other) &&
+             has_inputs(one) == has_inputs(other) &&
+             named_as_warm_up(one.name) == named_as_warm_up(other.name) &&
+             kinship_of(one.name, other.name) != kinship::none;
+    });
+  }
+
+  // Empty if it may be a variant. One with no inputs may be, as a kernel that draws a fractal is.
+  [[nodiscard]] std::string why_only_helps(std::size_t index) const {
+    const launch& one = launches_[index];
+    const bool has_twin = has_namesake(one, launches_);
+    if (named_as_warm_up(one.name) && !has_twin) return "it is named as a warm-up";
+    const auto is_like = [&](const launch& other) { return same_parameters(one, other); };
+    if (!has_outputs(one) && !has_twin && !any_of(launches_.first(index), is_like))
+      return "it writes nothing";
+    if (has_inputs(one) || (has_twin && !named_as_set_up(one.name))) return "";
+    for (const launch& next : launches_.subspan(index + 1)) {
+      const bool may_be_variant =
+          is_like(next) && !has_inputs(next) && (has_twin || !named_as_set_up(one.name));
+      if (reads_output_of(one, next) || (touches_output_of(one, next) && !may_be_variant))
+        return fmt::format("it only fills what {} uses", next.name);
+    }
+    return "";
+  }
+
+  // Two kernels that make the inputs of a later pair need not agree with each other.
+  void doubt_if_preparing(group& members) const {
+    const launch& baseline = launches_[members.front().launch];
+    for (member& one : std::span(members).subspan(1)) {
+      const launch& candidate = launches_[one.launch];
+      if (!one.doubt.empty() || kinship_of(baseline.name, candidate.name) == kinship::versions)
+        continue;
+      for (const group& later : made_.groups) {
+        const launch& user = launches_[later.front().launch];
+        if (later.front().launch > one.launch && reads_output_of(baseline, user) &&
+            reads_output_of(candidate, user) && !touches_output_of(baseline, candidate))
+          one.doubt = fmt::format("both prepare what {} reads", user.name);
+      }
+    }
+  }
+
   // Returns the kernels that are in a group of their own.
   std::vector<std::size_t> keep_pairs(std::vector<group>& groups) {
     std::vector<std::size_t> single;
@@ -187,23 +117,26 @@ class matcher {
     return single;
   }
 
-  bool join(std::vector<group>& groups, std::size_t index, likeness least, bool in_doubt) const {
+  // Of the groups that it could join, it takes the first whose baseline has the closest name.
+  bool join(std::vector<group>& groups, std::size_t index, likeness least) const {
     const launch& candidate = launches_[index];
-    const auto found = std::ranges::find_if(groups, [&](const group& one) {
-      return one.front().launch < index &&
-             likeness_of(launches_[one.front().launch], candidate) <= least;
-    });
-    if (found == groups.end()) return false;
-    const launch& baseline = launches_[found->front().launch];
-    member& added = found->emplace_back(index, "they took the same parameters, values and inputs");
-    if (least != likeness::other_data) return true;
-    const std::vector<std::string> values = differing_values(baseline, candidate);
-    added.why =
-        "they took the same parameters and buffers of the same sizes, though not the same data";
-    if (in_doubt) added.doubt = "it met other data";
-    if (may_feed(baseline, candidate))
-      added.doubt = fmt::format("it read what {} wrote", baseline.name);
-    if (!values.empty()) added.doubt = "it was given another " + quoted_list(values);
+    const auto closeness = [&](const group& one) -> std::optional<kinship> {
+      const launch& baseline = launches_[one.front().launch];
+      if (one.front().launch >= index || likeness_of(baseline, candidate) > least)
+        return std::nullopt;
+      return kinship_of(baseline.name, candidate.name);
+    };
+    const auto found = std::ranges::max_element(groups, {}, closeness);
+    if (found == groups.end() || !closeness(*found)) return false;
+    const std::string doubt = doubt_about(launches_[found->front().launch], candidate, least);
+    std::string why = "they took the same parameters, values and inputs";
+    if (least == likeness::other_data) {
+      why = fmt::format(
+          "they took the same parameters and buffers of the same sizes, and {}, though they met "
+          "other data",
+          doubt.empty() ? "are named alike" : "agree");
+    }
+    found->push_back({index, why, doubt});
     return true;
   }
 
@@ -211,48 +144,70 @@ class matcher {
   pairing made_;
 };
 
+// A name may leave out its scopes where that is unambiguous.
+const launch& launch_named(std::span<const launch> launches, const std::string& name) {
+  std::vector<const launch*> in_a_scope;
+  std::vector<std::string> launched;
+  for (const launch& one : launches) {
+    const std::string full = kernel_names_in(one.name).front();
+    if (full == name) return one;
+    if (full.ends_with("::" + name)) in_a_scope.push_back(&one);
+    launched.push_back(one.name);
+  }
+  if (in_a_scope.size() == 1) return *in_a_scope.front();
+  throw cannot_judge(fmt::format("--kernels names `{}`, but the program launched {}", name,
+                                 launched.empty() ? "none" : quoted_list(launched)));
+}
+
 }  // namespace
 
 pairing pair_by_parameters(std::span<const launch> launches) {
   std::vector<std::size_t> all(launches.size());
   std::iota(all.begin(), all.end(), 0);
-  return matcher(launches).match(all, false);
+  return matcher(launches).match(all);
 }
 
 pairing pair_again(std::span<const launch> launches, std::span<const std::size_t> released) {
-  return matcher(launches).match(released, true);
+  return matcher(launches).match(released);
 }
 
 pairing pair_by_name(std::span<const launch> launches, std::span<const std::string> names) {
   group chosen;
   for (const std::string& name : names) {
-    const auto found = std::ranges::find(
-        launches, name, [](const launch& one) { return kernel_names_in(one.name).front(); });
-    if (found == launches.end()) {
-      std::vector<std::string> launched;
-      std::ranges::transform(launches, std::back_inserter(launched), &launch::name);
-      throw cannot_judge(fmt::format("--kernels names `{}`, but the program launched {}", name,
-                                     launched.empty() ? "none" : quoted_list(launched)));
-    }
-    if (!found->not_replayed_because.empty())
+    const launch& found = launch_named(launches, name);
+    if (!found.not_replayed_because.empty())
       throw cannot_judge(
-          fmt::format("{} cannot be replayed: {}", found->name, found->not_replayed_because));
-    chosen.push_back({static_cast<std::size_t>(found - launches.begin()), "--kernels names them"});
-    if (const launch& baseline = launches[chosen.front().launch];
-        !same_parameters(baseline, *found))
+          fmt::format("{} cannot be replayed: {}", found.name, found.not_replayed_because));
+    chosen.push_back({static_cast<std::size_t>(&found - launches.data()), "--kernels names them"});
+    if (const launch& baseline = launches[chosen.front().launch]; !same_parameters(baseline, found))
       throw cannot_judge(fmt::format("{} cannot take the arguments of {}: their parameters differ",
-                                     found->name, baseline.name));
+                                     found.name, baseline.name));
   }
   return chosen.size() > 1 ? pairing{{chosen}, {}, {}} : pairing{{}, {}, {chosen.front().launch}};
 }
 
-std::vector<std::string> differing_inputs(const launch& baseline, const launch& candidate) {
-  std::vector<std::string> names;
-  any_twins(baseline, candidate, [&](const reach& one, const reach& twin) {
-    if (is_input(twin) && !met_the_same(baseline, one, candidate, twin)) names.push_back(one.name);
-    return false;
-  });
-  return names;
+std::string why_it_prepares(std::span<const launch> launches, std::size_t index) {
+  const launch& one = launches[index];
+  if (any_of(one.reaches,
+             [](const reach& own) { return own.use.writes && own.use.needs_contents; }))
+    return "";
+  for (const launch& next : launches.subspan(index + 1)) {
+    if (reads_output_of(one, next)) return fmt::format("{} reads what it wrote", next.name);
+  }
+  return "";
+}
+
+std::string why_alone(std::span<const launch> launches, std::size_t index) {
+  const launch& one = launches[index];
+  for (const launch& other : launches) {
+    if (&other == &one || !other.not_replayed_because.empty() ||
+        kinship_of(one.name, other.name) == kinship::none)
+      continue;
+    if (!same_parameters(one, other)) return fmt::format("{} takes other parameters", other.name);
+    if (likeness_of(one, other) == likeness::none)
+      return fmt::format("{} took buffers of other sizes or types", other.name);
+  }
+  return "no other kernel took the same parameters and data";
 }
 
 }  // namespace lanewise::lab

@@ -9,7 +9,7 @@ namespace lanewise::lab {
 
 struct member {
   std::size_t launch;
-  std::string why = {};  // it is paired with the baseline
+  std::string why = {};  // it is paired with the baseline, or is set-up
   // If not empty, why it may be no variant at all. It then stays paired only if it agrees.
   std::string doubt = {};
 };
@@ -19,7 +19,7 @@ using group = std::vector<member>;
 
 struct pairing {
   std::vector<group> groups;
-  std::vector<std::size_t> set_up;
+  std::vector<member> set_up;
   std::vector<std::size_t> alone;
 };
 
@@ -31,9 +31,8 @@ pairing pair_again(std::span<const captured_launch> launches,
 // arguments.
 pairing pair_by_name(std::span<const captured_launch> launches, std::span<const std::string> names);
 
-// The buffers that the candidate reads, and in the program met with other contents than the
-// baseline did.
-std::vector<std::string> differing_inputs(const captured_launch& baseline,
-                                          const captured_launch& candidate);
+// For a kernel with no variant. The first is empty unless it makes a later one's input.
+std::string why_it_prepares(std::span<const captured_launch> launches, std::size_t index);
+std::string why_alone(std::span<const captured_launch> launches, std::size_t index);
 
 }  // namespace lanewise::lab

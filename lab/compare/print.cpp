@@ -141,8 +141,6 @@ std::vector<trial_result> tables_of(const compared_group& group) {
 
 lines closing_of(const compare_report& report) {
   lines said;
-  if (!report.set_up.empty())
-    said.push_back(fmt::format("Set-up, and so not compared: {}.", fmt::join(report.set_up, ", ")));
   for (const std::string& note : report.notes) said.push_back(fmt::format("Note: {}.", note));
   const auto is_pair = [](const compared_group& one) { return one.kernels.size() > 1; };
   if (!report.any_wrong() && std::ranges::any_of(report.groups, is_pair))

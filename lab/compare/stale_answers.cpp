@@ -1,6 +1,7 @@
 #include "lab/compare/stale_answers.hpp"
 
 #include "lab/compare/mapped_file.hpp"
+#include "lab/engine/comparison.hpp"
 
 #include <cstring>
 
@@ -25,6 +26,17 @@ prior_contents contents_of(const buffer& whole, const section& part,
   const bool zeros = before.front() == std::byte{0} && same(before.subspan(1), before);
   const bool meant = by_candidates.needs_contents ? changed || zeros : changed && uniform;
   return meant ? prior_contents::fill : prior_contents::answer;
+}
+
+// No spoiled item can pass for the answer. Floats become NaN, which survives being added to.
+void spoil(const section& part, region target, bytes answer) {
+  std::ranges::transform(answer.subspan(part.offset, part.bytes()), &target[part.offset],
+                         std::bit_not{});
+  for (const field& one : part.fields) {
+    if (!as_real(&answer[part.offset + one.offset], one.type)) continue;
+    for (std::size_t at = one.offset; at < part.bytes(); at += part.item_bytes)
+      std::memset(&target[part.offset + at], 0xff, one.type.bytes);
+  }
 }
 
 // Puts back each field that the baseline did not write.
@@ -78,10 +90,7 @@ std::optional<trial> with_outputs_spoiled(engine& judge, const captured_trial& o
     one.start = fresh_contents(folder, whole.bytes);
     one.after_baseline = fresh_contents(folder, whole.bytes);
     std::ranges::copy(whole.initial.bytes(), one.start.bytes.begin());
-    // Every bit of the answer is flipped, so no spoiled item can pass for it.
-    for (const section* part : one.parts)
-      std::ranges::transform(within(whole.expected, *part), &one.start.bytes[part->offset],
-                             std::bit_not{});
+    for (const section* part : one.parts) spoil(*part, one.start.bytes, whole.expected.bytes());
     whole.initial = one.start.view;
     results[one.index] = one.after_baseline.bytes;
   }

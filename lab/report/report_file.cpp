@@ -26,6 +26,12 @@ report_file::report_file(std::filesystem::path path) : path_(std::move(path)) {
   if (!existed) remove(path_);
 }
 
+void report_file::require_apart_from(const report_file& other) const {
+  if (path_.empty() || other.path_.empty()) return;
+  if (weakly_canonical(absolute(path_)) == weakly_canonical(absolute(other.path_)))
+    throw cannot_judge(fmt::format("two reports cannot both be written to {}", path_.string()));
+}
+
 void report_file::write(std::string_view report) const {
   if (!path_.empty() && !(std::ofstream(path_) << report << std::flush)) refuse(path_);
 }

@@ -12,6 +12,8 @@ class report_file {
   // With an empty path, it writes nothing.
   explicit report_file(std::filesystem::path path);
   void write(std::string_view report) const;
+  // Throws if one report would overwrite the other.
+  void require_apart_from(const report_file& other) const;
 
  private:
   std::filesystem::path path_;

@@ -21,6 +21,17 @@ std::int64_t product(const std::int64_t* first, const std::int64_t* last) {
   return std::accumulate(first, last, std::int64_t{1}, std::multiplies{});
 }
 
+item_type result_type(reduction kind, item_type in) {
+  if (kind == reduction::min || kind == reduction::max) return in;
+  if (kind != reduction::sum) return item_type_of<std::int64_t>;
+  switch (in.kind) {
+    case item_kind::boolean:
+    case item_kind::signed_integer: return item_type_of<std::int64_t>;
+    case item_kind::unsigned_integer: return item_type_of<std::uint64_t>;
+    default: return in;
+  }
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& text, const shape& extents) {
@@ -40,6 +51,12 @@ std::ostream& operator<<(std::ostream& text, const item_type& type) {
     case item_kind::opaque: break;
   }
   return text << "opaque " << type.bytes << "-byte";
+}
+
+std::string integer_text(std::uint64_t bits, item_type type) {
+  if (type.kind == item_kind::unsigned_integer) return std::to_string(bits);
+  const std::size_t unused = 64 - 8 * type.bytes;
+  return std::to_string(static_cast<std::int64_t>(bits << unused) >> unused);
 }
 
 chosen_axis::chosen_axis(const char* operation, const operand& array,
@@ -101,6 +118,35 @@ void check_type(const char* operation, const operand& array, item_type expected)
   if (array.type.kind == expected.kind && array.type.bytes == expected.bytes) return;
   fail(error_code::type, operation, '`', array.name, "` has ", array.type, " items; expected ",
        expected);
+}
+
+void check_integers(const char* operation, const operand& array) {
+  const item_kind kind = array.type.kind;
+  if (kind == item_kind::signed_integer || kind == item_kind::unsigned_integer) return;
+  fail(error_code::type, operation, '`', array.name, "` has ", array.type,
+       " items; expected an integer type");
+}
+
+void check_reduction_types(const char* operation, reduction kind, const operand& in,
+                           const operand& out) {
+  if (in.type.kind == item_kind::opaque) {
+    fail(error_code::type, operation, '`', in.name, "` has ", in.type,
+         " items; expected bool, an 8- to 64-bit ", "integer, float16, bfloat16, float or double");
+  }
+  const bool sums_halves = kind == reduction::sum &&
+                           (in.type == item_type_of<float16> || in.type == item_type_of<bfloat16>);
+  if (!sums_halves) {
+    check_type(operation, out, result_type(kind, in.type));
+  } else if (out.type != in.type && out.type != item_type_of<float>) {
+    fail(error_code::type, operation, "`out` has ", out.type, " items; expected ", in.type,
+         " or float32");
+  }
+}
+
+void check_can_wait(const char* operation, const gpu_call& call, const char* other_modes) {
+  if (!call.capturing()) return;
+  fail(error_code::capture, operation, "index_mode::raise waits for the stream, which is being ",
+       "captured; use index_mode::", other_modes);
 }
 
 void check_overlap(const char* operation, const operand& in, const operand& out, in_place rule) {

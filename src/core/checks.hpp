@@ -8,11 +8,14 @@
 #include <cstdint>
 #include <optional>
 #include <sstream>
+#include <string>
 
 namespace lanewise::detail {
 
 std::ostream& operator<<(std::ostream& text, const shape& extents);
 std::ostream& operator<<(std::ostream& text, const item_type& type);
+
+std::string integer_text(std::uint64_t bits, item_type type);
 
 template <class... Parts>
 [[noreturn]] void fail(error_code code, const char* operation, const Parts&... parts) {
@@ -41,6 +44,11 @@ void check_pointer(const char* operation, const operand& array);
 // A flat array of the right length stands for any shape.
 void check_shape(const char* operation, const operand& array, const shape& expected);
 void check_type(const char* operation, const operand& array, item_type expected);
+void check_integers(const char* operation, const operand& array);
+void check_reduction_types(const char* operation, reduction kind, const operand& in,
+                           const operand& out);
+// For index_mode::raise.
+void check_can_wait(const char* operation, const gpu_call& call, const char* other_modes);
 
 enum class in_place : bool { refused, allowed };
 void check_overlap(const char* operation, const operand& in, const operand& out, in_place rule);

@@ -2,37 +2,17 @@
 
 #include <lanewise/gather.hpp>
 
-#include <string>
-
 namespace lanewise {
-namespace detail {
-namespace {
-
-constexpr const char* name = "gather";
-
-void check_index_type(item_type type) {
-  if (type.kind == item_kind::signed_integer || type.kind == item_kind::unsigned_integer) return;
-  fail(error_code::type, name, "`indices` has ", type, " items; expected an integer type");
-}
-
-std::string index_text(std::uint64_t bits, item_type type) {
-  if (type.kind == item_kind::unsigned_integer) return std::to_string(bits);
-  const std::size_t unused = 64 - 8 * type.bytes;
-  return std::to_string(static_cast<std::int64_t>(bits << unused) >> unused);
-}
-
-}  // namespace
-}  // namespace detail
-
 void gather(detail::backend on, const detail::input& table, const detail::input& indices,
             const detail::output& out, const gather_options& options) {
   using namespace detail;
+  constexpr const char* name = "gather";
   const operand source("table", table);
   const operand positions("indices", indices);
   const operand target("out", out);
   for (const operand& array : {source, positions, target}) check_pointer(name, array);
   const chosen_axis axis(name, source, options.axis);
-  check_index_type(indices.type);
+  check_integers(name, positions);
   check_type(name, target, table.type);
   check_shape(name, target, axis.replaced_by(indices.shape));
   check_overlap(name, source, target, in_place::refused);
@@ -43,10 +23,7 @@ void gather(detail::backend on, const detail::input& table, const detail::input&
   }
 
   std::optional<gpu_call> call = open_call(name, on, {source, positions, target});
-  if (call && options.mode == index_mode::raise && call->capturing()) {
-    fail(error_code::capture, name, "index_mode::raise waits for the stream, which is being ",
-         "captured; use index_mode::clip, wrap or fill");
-  }
+  if (call && options.mode == index_mode::raise) check_can_wait(name, *call, "clip, wrap or fill");
   if (out.shape.size() == 0) return;
   const gather_problem problem{
       .table = table.data,
@@ -59,7 +36,7 @@ void gather(detail::backend on, const detail::input& table, const detail::input&
       .index_type = indices.type,
       .mode = options.mode};
   if (const auto bad = call ? on_gpu::gather(*call, problem) : on_cpu::gather(problem)) {
-    fail(error_code::index, name, "index ", index_text(bad->bits, indices.type), " at position ",
+    fail(error_code::index, name, "index ", integer_text(bad->bits, indices.type), " at position ",
          bad->position, " is out of range; expected ", -split.length, " to ", split.length - 1);
   }
 }

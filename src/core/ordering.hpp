@@ -23,10 +23,14 @@ class ordering {
     const bool is_float = kind == item_kind::ieee_float || kind == item_kind::brain_float;
     if (is_float || kind == item_kind::signed_integer) flip_ = sign_bit;
     if (winner == wins::largest) flip_ = static_cast<Bits>(~flip_);
+    // The greatest key must stand for a value of the type: an empty segment gives it.
+    if (kind == item_kind::boolean && winner == wins::smallest) flip_ = static_cast<Bits>(~1U);
     if (!is_float) return;
     magnitude_mask_ = sign_bit - 1;
     nans_per_sign_ = static_cast<Bits>((std::uint64_t{1} << fraction_bits(kind)) - 1);
+    last_nan_ = static_cast<Bits>(2 * nans_per_sign_ - 1);
     later_zero_ = key(winner == wins::largest ? sign_bit : 0);
+    earlier_zero_ = later_zero_ - 1;
   }
 
   [[nodiscard]] LANEWISE_HOST_DEVICE Bits key(Bits bits) const {
@@ -40,9 +44,9 @@ class ordering {
 
   // A key for positions, under which all NaNs tie and so do the zeros. It never reorders keys.
   [[nodiscard]] LANEWISE_HOST_DEVICE Bits rank(Bits key) const {
-    if (!has_floats || nans_per_sign_ == 0) return key;
-    if (key < static_cast<Bits>(2 * nans_per_sign_)) return 0;
-    return key == later_zero_ ? static_cast<Bits>(key - 1) : key;
+    if constexpr (!has_floats) return key;
+    const Bits tied = key == later_zero_ ? earlier_zero_ : key;
+    return tied < last_nan_ ? last_nan_ : tied;
   }
 
  private:
@@ -65,6 +69,9 @@ class ordering {
   Bits flip_ = 0;
   Bits magnitude_mask_ = 0;
   Bits nans_per_sign_ = 0;
+  // Keys. For integers all three are 0, which changes no rank.
+  Bits last_nan_ = 0;
+  Bits earlier_zero_ = 0;
   Bits later_zero_ = 0;
 };
 

@@ -38,7 +38,7 @@ struct gather_problem {
   index_mode mode;
 };
 
-// The first index that `raise` refuses.
+// The first index, or offset, that `raise` refuses.
 struct bad_index {
   std::int64_t position;
   std::uint64_t bits;  // zero-extended
@@ -55,16 +55,27 @@ struct reduction_problem {
   axis_split split;
 };
 
+// `reduce` has one row, which the offsets cut into `segments`.
+struct segment_problem {
+  reduction_problem reduce;
+  const void* offsets;
+  item_type offset_type;
+  std::int64_t segments;
+  bool raises;
+};
+
 namespace on_cpu {
 void reverse(const reverse_problem& problem);
 std::optional<bad_index> gather(const gather_problem& problem);
 void reduce(const reduction_problem& problem);
+std::optional<bad_index> reduce_segments(const segment_problem& problem);
 }  // namespace on_cpu
 
 namespace on_gpu {
 void reverse(gpu_call& call, const reverse_problem& problem);
 std::optional<bad_index> gather(gpu_call& call, const gather_problem& problem);
 void reduce(gpu_call& call, const reduction_problem& problem);
+std::optional<bad_index> reduce_segments(gpu_call& call, const segment_problem& problem);
 }  // namespace on_gpu
 
 }  // namespace lanewise::detail

@@ -1,5 +1,6 @@
 // What sum, min, max, argmin and argmax compute, written once for both back ends.
-// lanewise/detail/reduce_whole.cuh describes a reducer's members.
+// lanewise/detail/reduce_whole.cuh describes a reducer's members. These also have `neutral()`, an
+// item that can be added after the others with no effect.
 #pragma once
 
 #include "core/ordering.hpp"
@@ -20,6 +21,7 @@ struct integer_sum {
   std::uint64_t* out;
 
   [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return 0; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const { return item{}; }
   [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item value, std::int64_t /*position*/) const {
     return static_cast<partial>(value);
   }
@@ -36,6 +38,7 @@ struct float_sum {
   bool narrows;  // whether `out` has a half type
 
   [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return 0; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const { return item{}; }
   [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item value, std::int64_t /*position*/) const {
     return value;
   }
@@ -59,6 +62,9 @@ struct extreme_value {
   ordering<Bits> order;
 
   [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return static_cast<Bits>(-1); }
+  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const {
+    return order.bits(static_cast<Bits>(-1));
+  }
   [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item bits, std::int64_t /*position*/) const {
     return order.key(bits);
   }
@@ -83,6 +89,9 @@ struct extreme_position {
   ordering<Bits> order;
 
   [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return {UINT64_MAX, INT64_MAX}; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const {
+    return order.bits(static_cast<Bits>(-1));
+  }
   [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item bits, std::int64_t position) const {
     return {order.rank(order.key(bits)), position};
   }
@@ -113,19 +122,31 @@ void with_sum_reducer(const reduction_problem& problem, Action action) {
   });
 }
 
+template <class Bits>
+ordering<Bits> ordering_for(const reduction_problem& problem) {
+  const bool largest =
+      problem.operation == reduction::max || problem.operation == reduction::argmax;
+  return {problem.in_type.kind, largest ? wins::largest : wins::smallest};
+}
+
+// For sum, min and max.
+template <class Action>
+void with_value_reducer(const reduction_problem& problem, Action action) {
+  if (problem.operation == reduction::sum) return with_sum_reducer(problem, action);
+  with_unsigned(problem.in_type.bytes, [&]<class Bits>(Bits) {
+    action(extreme_value<Bits>{static_cast<Bits*>(problem.out), ordering_for<Bits>(problem)});
+  });
+}
+
 // Calls `action` with the reducer that the problem asks for.
 template <class Action>
 void with_reducer(const reduction_problem& problem, Action action) {
-  const reduction operation = problem.operation;
-  if (operation == reduction::sum) return with_sum_reducer(problem, action);
+  if (problem.operation != reduction::argmin && problem.operation != reduction::argmax) {
+    return with_value_reducer(problem, action);
+  }
   with_unsigned(problem.in_type.bytes, [&]<class Bits>(Bits) {
-    const bool largest = operation == reduction::max || operation == reduction::argmax;
-    const ordering<Bits> order(problem.in_type.kind, largest ? wins::largest : wins::smallest);
-    if (operation == reduction::min || operation == reduction::max) {
-      action(extreme_value<Bits>{static_cast<Bits*>(problem.out), order});
-    } else {
-      action(extreme_position<Bits>{static_cast<std::int64_t*>(problem.out), order});
-    }
+    auto* out = static_cast<std::int64_t*>(problem.out);
+    action(extreme_position<Bits>{out, ordering_for<Bits>(problem)});
   });
 }
 

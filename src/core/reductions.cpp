@@ -8,31 +8,6 @@ namespace lanewise {
 namespace detail {
 namespace {
 
-item_type result_type(reduction operation, item_type in) {
-  if (operation == reduction::min || operation == reduction::max) return in;
-  if (operation != reduction::sum) return item_type_of<std::int64_t>;
-  switch (in.kind) {
-    case item_kind::boolean:
-    case item_kind::signed_integer: return item_type_of<std::int64_t>;
-    case item_kind::unsigned_integer: return item_type_of<std::uint64_t>;
-    default: return in;
-  }
-}
-
-void check_types(const char* name, reduction operation, item_type in, const operand& out) {
-  if (in.kind == item_kind::opaque) {
-    fail(error_code::type, name, "`in` has ", in, " items; expected bool, an 8- to 64-bit ",
-         "integer, float16, bfloat16, float or double");
-  }
-  const bool sums_halves =
-      operation == reduction::sum && (in == item_type_of<float16> || in == item_type_of<bfloat16>);
-  if (!sums_halves) {
-    check_type(name, out, result_type(operation, in));
-  } else if (out.type != in && out.type != item_type_of<float>) {
-    fail(error_code::type, name, "`out` has ", out.type, " items; expected ", in, " or float32");
-  }
-}
-
 void check_result_shape(const char* name, const chosen_axis& axis, const operand& out) {
   const shape removed = axis.replaced_by({});
   const bool one_item = removed.rank() == 0 && out.shape->size() == 1;
@@ -46,7 +21,7 @@ void reduce(const char* name, reduction operation, backend on, const input& in, 
   check_pointer(name, source);
   check_pointer(name, target);
   const chosen_axis axis(name, source, options.axis);
-  check_types(name, operation, in.type, target);
+  check_reduction_types(name, operation, source, target);
   check_result_shape(name, axis, target);
   check_overlap(name, source, target, in_place::refused);
   const axis_split split = axis.split();

@@ -1,5 +1,6 @@
 // Reduces by halving, with short chains at the leaves. That bounds a float sum's rounding error by
 // the logarithm of its length, down columns as well as along rows.
+#include "core/offset_list.hpp"
 #include "core/reducers.hpp"
 
 #include <algorithm>
@@ -84,6 +85,21 @@ void reduce(const reduction_problem& problem) {
       reduce_slab(reducer, items + slab * split.length * split.inner, split, slab * split.inner);
     }
   });
+}
+
+std::optional<bad_index> reduce_segments(const segment_problem& problem) {
+  const offset_list offsets(problem);
+  for (std::int64_t i = 0; problem.raises && i <= problem.segments; ++i) {
+    const std::uint64_t bits = offsets.bits(i);
+    if (!offsets.in_range(bits) || (i > 0 && bits < offsets.bits(i - 1))) return bad_index{i, bits};
+  }
+  with_value_reducer(problem.reduce, [&]<class Reducer>(const Reducer& reducer) {
+    const auto* items = static_cast<const typename Reducer::item*>(problem.reduce.in);
+    for (std::int64_t i = 0; i < problem.segments; ++i) {
+      reducer.store(i, reduce_row(reducer, items, offsets[i], offsets[i + 1]));
+    }
+  });
+  return std::nullopt;
 }
 
 }  // namespace lanewise::detail::on_cpu

@@ -25,6 +25,9 @@ void gpu_call::check(int, const char*) const { std::terminate(); }
 void on_gpu::reverse(gpu_call&, const reverse_problem&) { std::terminate(); }
 std::optional<bad_index> on_gpu::gather(gpu_call&, const gather_problem&) { std::terminate(); }
 void on_gpu::reduce(gpu_call&, const reduction_problem&) { std::terminate(); }
+std::optional<bad_index> on_gpu::reduce_segments(gpu_call&, const segment_problem&) {
+  std::terminate();
+}
 
 }  // namespace detail
 }  // namespace lanewise

@@ -26,8 +26,9 @@ constexpr std::size_t most_kept_tallies = 256;
 constexpr std::size_t kept_mailbox_bytes = std::size_t{128} << 10;
 constexpr std::size_t counter_bytes = 256;  // keeps the counter off the mailboxes' cache lines
 
-// The pool returns any free memory above this to the device when a stream is synchronised.
-constexpr std::uint64_t pool_keeps_bytes = std::uint64_t{64} << 20;
+// The pool keeps free memory up to this share of the device's when a stream is synchronised.
+// Mapping a large gather's scratch anew would take a good part of the gather's own time.
+constexpr std::uint64_t pool_keeps_one_in = 32;
 
 bool host_can_read(const void* address) {
   char byte = 0;
@@ -45,8 +46,14 @@ tally tally_at(void* memory) {
 // What the library keeps for one GPU. Its memory goes back when the process ends.
 struct gpu_call::device {
   device(const gpu_call& call, int device_ordinal) : ordinal(device_ordinal) {
-    call.check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal),
-               "query the GPU");
+    const auto query = [&](cudaDeviceAttr attribute) {
+      int value = 0;
+      call.check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the GPU");
+      return value;
+    };
+    multiprocessors = query(cudaDevAttrMultiProcessorCount);
+    resident_threads = multiprocessors * query(cudaDevAttrMaxThreadsPerMultiProcessor);
+    l2_bytes = query(cudaDevAttrL2CacheSize);
   }
 
   static device& current(const gpu_call& call) {
@@ -59,14 +66,17 @@ struct gpu_call::device {
     return known.try_emplace(ordinal, call, ordinal).first->second;
   }
 
-  void* allocate(const gpu_call& call, std::size_t bytes) {
+  void* try_to_allocate(const gpu_call& call, std::size_t bytes) {
     std::call_once(pool_created, [&] {
       cudaMemPoolProps properties{};
       properties.allocType = cudaMemAllocationTypePinned;
       properties.location.type = cudaMemLocationTypeDevice;
       properties.location.id = ordinal;
       call.check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-      std::uint64_t threshold = pool_keeps_bytes;
+      std::size_t free_bytes = 0;
+      std::size_t total_bytes = 0;
+      call.check(cudaMemGetInfo(&free_bytes, &total_bytes), "query the GPU");
+      std::uint64_t threshold = total_bytes / pool_keeps_one_in;
       call.check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold),
                  "set up the memory pool");
       // Reusing a block that another stream has yet to free would make this stream wait for it.
@@ -78,11 +88,16 @@ struct gpu_call::device {
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, call.stream());
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();
-      fail(error_code::out_of_memory, call.operation_, "GPU ", ordinal, " is out of memory; ",
-           bytes, " bytes of scratch were needed");
+      return nullptr;
     }
     call.check(status, "allocate scratch");
     return memory;
+  }
+
+  void* allocate(const gpu_call& call, std::size_t bytes) {
+    if (void* memory = try_to_allocate(call, bytes)) return memory;
+    fail(error_code::out_of_memory, call.operation_, "GPU ", ordinal, " is out of memory; ", bytes,
+         " bytes of scratch were needed");
   }
 
   // The tally of the call's stream, or null if there are too many streams.
@@ -100,6 +115,8 @@ struct gpu_call::device {
 
   int ordinal;
   int multiprocessors = 0;
+  int resident_threads = 0;
+  int l2_bytes = 0;
   std::once_flag pool_created;
   cudaMemPool_t pool = nullptr;
   std::mutex tallies_mutex;
@@ -157,6 +174,8 @@ void gpu_call::require_reachable(const operand& array) const {
 }
 
 std::int64_t gpu_call::multiprocessors() const { return device_->multiprocessors; }
+std::int64_t gpu_call::resident_threads() const { return device_->resident_threads; }
+std::int64_t gpu_call::l2_bytes() const { return device_->l2_bytes; }
 
 bool gpu_call::capturing() const {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -167,6 +186,12 @@ bool gpu_call::capturing() const {
 void* gpu_call::scratch(std::size_t bytes) {
   scratch_.reserve(scratch_.size() + 1);
   return scratch_.emplace_back(device_->allocate(*this, bytes));
+}
+
+void* gpu_call::scratch_if_available(std::size_t bytes) {
+  scratch_.reserve(scratch_.size() + 1);
+  void* memory = device_->try_to_allocate(*this, bytes);
+  return memory != nullptr ? scratch_.emplace_back(memory) : nullptr;
 }
 
 tally gpu_call::tally_for(std::size_t mailbox_bytes) {

@@ -10,17 +10,50 @@
 
 namespace lanewise::detail {
 
-// Kahan's compensation, once a packet: the error does not grow with the length of a thread's share.
+// A packet of narrow integers cannot overflow 32 bits, and a dot product with ones adds a whole
+// word.
+template <class Integer, int Items>
+  requires(sizeof(Integer) < 4 && Items == items_per_packet<Integer>)
+__device__ std::uint64_t fold_packet(const integer_sum<Integer>& /*reducer*/,
+                                     const packet<Integer, Items>& items, std::int64_t /*first*/) {
+  using word = std::conditional_t<std::is_signed_v<Integer>, int, unsigned>;
+  constexpr word ones = 0x0101'0101;
+  const auto words = bit_cast<packet<word, 4>>(items);
+  word sum = 0;
+  LANEWISE_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    sum = sizeof(Integer) == 1 ? __dp4a(words[i], ones, sum) : __dp2a_lo(words[i], ones, sum);
+  }
+  return static_cast<std::uint64_t>(sum);
+}
+
+// Combines many partial results.
+template <class Reducer>
+class long_chain {
+  using partial = typename Reducer::partial;
+
+ public:
+  __device__ explicit long_chain(const Reducer& reducer) : total_(reducer.identity()) {}
+
+  __device__ void add(const Reducer& reducer, const partial& more) {
+    total_ = reducer(total_, more);
+  }
+  [[nodiscard]] __device__ partial value() const { return total_; }
+
+ private:
+  partial total_;
+};
+
+// Kahan's compensation: the error does not grow with the length of a thread's share.
 template <class Float>
-class running_total<float_sum<Float>> {
+class long_chain<float_sum<Float>> {
   using partial = typename float_sum<Float>::partial;
 
  public:
-  __device__ explicit running_total(const float_sum<Float>& reducer) : reducer_(reducer) {}
+  __device__ explicit long_chain(const float_sum<Float>& /*reducer*/) {}
 
-  template <int Items>
-  __device__ void add(const packet<Float, Items>& items, std::int64_t first) {
-    const partial addend = fold_packet(reducer_, items, first) - excess_;
+  __device__ void add(const float_sum<Float>& /*reducer*/, partial more) {
+    const partial addend = more - excess_;
     const partial total = total_ + addend;
     const partial excess = (total - total_) - addend;
     excess_ = isfinite(excess) ? excess : 0;  // or an infinite sum would become NaN
@@ -30,41 +63,26 @@ class running_total<float_sum<Float>> {
   [[nodiscard]] __device__ partial value() const { return total_; }
 
  private:
-  const float_sum<Float>& reducer_;
   partial total_ = 0;
   partial excess_ = 0;
 };
 
-// A packet of narrow integers cannot overflow 32 bits, and a dot product with ones adds a whole
-// word.
-template <class Integer>
-  requires(sizeof(Integer) < 4)
-class running_total<integer_sum<Integer>> {
-  using word = std::conditional_t<std::is_signed_v<Integer>, int, unsigned>;
-
+template <class Float>
+class running_total<float_sum<Float>> {
  public:
-  __device__ explicit running_total(const integer_sum<Integer>& /*reducer*/) {}
+  __device__ explicit running_total(const float_sum<Float>& reducer)
+      : reducer_(reducer), total_(reducer) {}
 
   template <int Items>
-  __device__ void add(const packet<Integer, Items>& items, std::int64_t /*first*/) {
-    word sum = 0;
-    if constexpr (Items == 1) {
-      sum = items[0];
-    } else {
-      constexpr word ones = 0x0101'0101;
-      const auto words = bit_cast<packet<word, 4>>(items);
-      LANEWISE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        sum = sizeof(Integer) == 1 ? __dp4a(words[i], ones, sum) : __dp2a_lo(words[i], ones, sum);
-      }
-    }
-    total_ += static_cast<std::uint64_t>(sum);
+  __device__ void add(const packet<Float, Items>& items, std::int64_t first) {
+    total_.add(reducer_, fold_packet(reducer_, items, first));
   }
 
-  [[nodiscard]] __device__ std::uint64_t value() const { return total_; }
+  [[nodiscard]] __device__ auto value() const { return total_.value(); }
 
  private:
-  std::uint64_t total_ = 0;
+  const float_sum<Float>& reducer_;
+  long_chain<float_sum<Float>> total_;
 };
 
 // Keeps the best packet, and looks inside it only at the end. The work is the same for any data.
@@ -96,11 +114,12 @@ class running_total<extreme_position<Bits>> {
     for (int i = most_items - 1; i >= 0; --i) {
       if (reducer_.order.rank(reducer_.order.key(best_[i])) == rank_) winner = i;
     }
-    return {rank_, first_ + winner};
+    // A neutral item before the start wins only where the first item ties with it.
+    return {rank_, ::max(first_ + winner, std::int64_t{0})};
   }
 
  private:
-  static constexpr std::int64_t none = -1;
+  static constexpr std::int64_t none = INT64_MIN;
 
   const extreme_position<Bits>& reducer_;
   packet<Bits, most_items> best_{};

@@ -20,11 +20,69 @@ struct reverse_tuning {
   static constexpr int threads = 512;
 };
 
-// Unmeasured: the kernels for an inner axis are built to be right at every shape.
-struct axis_tuning {
+struct reverse_axis_tuning {
   static constexpr int threads = 256;
-  static constexpr int threads_per_multiprocessor = 2048;
-  static constexpr int least_items_per_thread = 8;
+  static constexpr int tile_bytes = 16384;
+};
+
+struct row_gather_tuning {
+  static constexpr int threads = 256;
+  static constexpr int bytes_per_thread = 64;
+  static constexpr int most_stores = 8;
+  static constexpr int most_rows_per_thread = 8;
+  static constexpr cache_hint hint = cache_hint::streaming;
+};
+
+struct partition_tuning {
+  struct direct {
+    static constexpr int threads = 256;
+    static constexpr int input_bytes_per_thread = 64;
+    static constexpr int most_packets_per_thread = 8;
+    static constexpr cache_hint hint = cache_hint::streaming;
+  };
+  static constexpr int threads = 512;
+  static constexpr int tile_bytes = 32768;
+  static constexpr int blocks_per_multiprocessor = 2;
+  static constexpr int tile_blocks_per_multiprocessor = 16;
+  static constexpr int fetch_blocks_per_multiprocessor = 4;
+  static constexpr int most_slices = 512;
+  static constexpr int slices_in_l2 = 6;
+  static constexpr int fetches_in_flight = 12;
+  static constexpr int rows_per_lane = 8;
+  static constexpr int least_lanes = 4;
+  static constexpr int prefetch_step = 64;
+  static constexpr bool prefetches = false;
+  static constexpr int cached_percent_of_l2 = 75;
+  static constexpr int least_table_percent_of_l2 = 100;
+  static constexpr int most_table_in_l2s = 90;
+  static constexpr int most_table_bytes_per_index = 24;
+};
+
+struct row_tuning {
+  static constexpr int threads = 256;
+  static constexpr int blocks_per_multiprocessor = 4;
+  static constexpr int packets_in_flight = 4;
+  static constexpr int packets_per_thread = 4;
+  static constexpr int most_packets_per_thread = 16;
+  static constexpr int least_lanes = 1;
+  static constexpr int least_row_bytes = 64;
+  static constexpr cache_hint hint = cache_hint::normal;
+};
+
+struct staged_tuning {
+  static constexpr int threads = 256;
+  static constexpr int tile_bytes = 16384;
+  static constexpr int ways = 4;
+  static constexpr int most_results_per_thread = 16;
+  static constexpr int waves = 2;
+};
+
+struct segment_tuning {
+  static constexpr int threads = 256;
+  static constexpr int packets_per_thread = 4;
+  static constexpr int blocks_per_multiprocessor = 4;
+  static constexpr int waves = 1;
+  static constexpr int segment_cost_bytes = 16;
 };
 
 }  // namespace lanewise::detail::on_gpu

@@ -111,6 +111,16 @@ TEST_P(Gather, MatchesTheReferenceWithUnsignedIndices) {
   check_with_indices<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>();
 }
 
+TEST_P(Gather, RowsAroundEachKindOfTile) {
+  for (const std::int64_t width : {1, 2, 3, 5, 16, 100, 127, 128, 129, 2049, 8191, 8193, 16'400}) {
+    const std::int64_t count = 3 + 9000 / width;
+    check<std::uint8_t, std::int32_t>({{2, 7, width}, 1}, count, width % 2 == 0);
+    check<float16, std::int64_t>({{7, width}, 0}, count, false);
+    check<float, std::int16_t>({{40'000 / width / count + 1, 7, width}, 1}, count / 3,
+                               width % 2 == 0);
+  }
+}
+
 TEST_P(Gather, ModesAreNumPys) {
   EXPECT_THAT(take<int>({-1, -3, 2}, index_mode::raise), ElementsAre(30, 10, 30));
   EXPECT_THAT(take<int>({-4, -1, 3, 7}, index_mode::wrap), ElementsAre(30, 30, 10, 20));

@@ -134,6 +134,23 @@ class ReductionProperties : public on_each_backend {
     for (int trial = 0; trial < 30; ++trial) check<T>(random_.shape_of_at_most(20'000));
   }
 
+  template <class T>
+  void check_changes_of_kernel() {
+    constexpr std::int64_t packet = 16 / sizeof(T);
+    // Rows: staged, in one packet, in more than a warp's, and in several blocks.
+    for (const std::int64_t length : sizes_around({packet, 2 * packet, 4 * packet, 8 * packet}))
+      check<T>({{20'000 / length, length}, 1});
+    for (const std::int64_t length : sizes_around({64 * packet, 1024 * packet}))
+      check<T>({{3, length}, 1});
+    // Columns: a short axis or a long one, in whole rows or in strips.
+    for (const std::int64_t length : sizes_around({4 * packet})) {
+      for (const std::int64_t width : {2, 256, 257})
+        check<T>({{2 + 300 / width, length, width}, 1});
+    }
+    check<T>({{2, 2, 4099}, 1});
+    check<T>({{20 * packet + 1, 300}, 0});
+  }
+
   generator random_{3};
 };
 
@@ -150,11 +167,19 @@ TEST_P(ReductionProperties, Bfloat16) { check_type<bfloat16>(); }
 TEST_P(ReductionProperties, Float) { check_type<float>(); }
 TEST_P(ReductionProperties, Double) { check_type<double>(); }
 
+TEST_P(ReductionProperties, AxesWhereTheKernelChanges) {
+  check_changes_of_kernel<std::int8_t>();
+  check_changes_of_kernel<float16>();
+  check_changes_of_kernel<float>();
+  check_changes_of_kernel<std::uint64_t>();
+}
+
 TEST_P(ReductionProperties, ArraysOfSeveralTilesForEachBlock) { check<double>({{2'500'003}, {}}); }
 
 TEST_P(ReductionProperties, AxesThatAreSplitIntoManyParts) {
   check<float>({{200'001, 3}, 0});
   check<std::int16_t>({{2, 300'007}, 1});
+  check<std::uint8_t>({{2, 3001, 259}, 1});
 }
 
 LANEWISE_ON_EACH_BACKEND(ReductionProperties);

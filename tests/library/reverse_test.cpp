@@ -85,6 +85,22 @@ TEST_P(Reverse, MatchesTheReferenceOnSeededShapes) {
   check_seeded_shapes<blob<48, std::uint64_t>>();
 }
 
+// A tile holds 16 KiB of whole slabs, or else 8 KiB of rows, or of one row, and their mirror image.
+TEST_P(Reverse, AxesAroundEachKindOfTile) {
+  const auto around_tiles = [this]<class T>(T) {
+    constexpr std::int64_t half = 8192 / sizeof(T);
+    std::vector<axis_case> shapes{{{3000, 2, 3}, 1}, {{3, 1, 3 * half}, 1}};
+    for (const std::int64_t size : sizes_around({half, 2 * half})) {
+      shapes.insert(shapes.end(), {{{3, size}, 1}, {{2, size / 3, 3}, 1}, {{2, 3, size}, 1}});
+    }
+    for (const axis_case& shape : shapes) check<T>(shape, random_.offset(), random_.offset());
+  };
+  around_tiles(std::uint8_t{});
+  around_tiles(float16{});
+  around_tiles(float{});
+  around_tiles(blob<16, std::uint64_t>{});
+}
+
 TEST_P(Reverse, MirrorsAnImage) {
   const auto pixels = in_place<std::uint8_t>({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12});
   reverse(on(), pixels.as({2, 2, 3}), pixels.as({2, 2, 3}), {.axis = 1});

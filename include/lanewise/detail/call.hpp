@@ -55,10 +55,14 @@ class LANEWISE_API gpu_call {
   // Never null, so it means the same in code compiled for per-thread default streams.
   [[nodiscard]] CUstream_st* stream() const { return stream_; }
   [[nodiscard]] std::int64_t multiprocessors() const;
+  [[nodiscard]] std::int64_t resident_threads() const;  // the most that the GPU holds at once
+  [[nodiscard]] std::int64_t l2_bytes() const;
   [[nodiscard]] bool capturing() const;
 
   // Memory for the work that this call queues; given back in stream order.
   [[nodiscard]] void* scratch(std::size_t bytes);
+  // Null, where the other would throw for lack of memory.
+  [[nodiscard]] void* scratch_if_available(std::size_t bytes);
   // For exactly one launch: calls on the same stream share it.
   [[nodiscard]] tally tally_for(std::size_t mailbox_bytes);
 

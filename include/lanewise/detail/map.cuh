@@ -86,8 +86,8 @@ void launch_map(const gpu_call& call, const Function& function, std::int64_t cou
   const auto range = packed_range<Items>::of(out, count, InputsAligned ? 0 : Items);
   const auto blocks =
       std::max<std::int64_t>(1, divide_up(range.packets, layout::packets_per_block));
-  detail::launch(call, map_kernel<layout, Function, Out, In...>, blocks, layout::threads, function,
-                 range, out, in...);
+  detail::launch(call, map_kernel<layout, Function, Out, In...>, {blocks, layout::threads},
+                 function, range, out, in...);
 }
 
 template <class Tuning = map_tuning, class Function, class Out, class... In>

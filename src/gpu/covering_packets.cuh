@@ -1,0 +1,96 @@
+// Reading a run of items at any alignment as the aligned packets that cover it. Those at its ends
+// hold some of the neighbours' items too.
+#pragma once
+
+#include <lanewise/detail/packet.cuh>
+
+#include <cuda_pipeline.h>
+
+#include <cstdint>
+
+namespace lanewise::detail::on_gpu {
+
+inline constexpr int packet_bytes = widest_access;
+
+template <class Item>
+using wide = packet<Item, items_per_packet<Item>>;
+
+// How many items lie between the last packet boundary and this one.
+template <class Item>
+LANEWISE_HOST_DEVICE int skew_of(const Item* item) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(item) % packet_bytes / sizeof(Item));
+}
+
+__device__ inline unsigned char* dynamic_shared_memory() {
+  extern __shared__ uint4 shared_packets[];  // NOLINT(bugprone-dynamic-static-initializers)
+  return reinterpret_cast<unsigned char*>(shared_packets);
+}
+
+// Every thread of the block calls it.
+__device__ inline void finish_staging() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+}
+
+// An array that nobody writes. A packet may reach past its ends, and has zeros there.
+template <class Item>
+struct readable_array {
+  const Item* items;
+  std::int64_t count;
+
+  // Whether the packets that cover these items lie inside.
+  [[nodiscard]] __device__ bool surrounds(std::int64_t first, std::int64_t end) const {
+    return first >= items_per_packet<Item> && end + items_per_packet<Item> <= count;
+  }
+
+  __noinline__ __device__ static uint4 at_edge(readable_array array, const Item* aligned) {
+    wide<Item> loaded{};
+    LANEWISE_UNROLL
+    for (int i = 0; i < items_per_packet<Item>; ++i) {
+      const std::int64_t position = aligned + i - array.items;
+      if (position >= 0 && position < array.count) loaded.set(i, array.items[position]);
+    }
+    return loaded.words[0];
+  }
+
+  [[nodiscard]] __device__ bool holds(const Item* aligned) const {
+    return aligned >= items && aligned + items_per_packet<Item> <= items + count;
+  }
+
+  // Starts a copy into shared memory, for `finish_staging`.
+  __device__ void stage(void* target, const Item* aligned) const {
+    if (holds(aligned)) [[likely]] {
+      __pipeline_memcpy_async(target, aligned, packet_bytes);
+    } else {
+      *static_cast<uint4*>(target) = at_edge(*this, aligned);
+    }
+  }
+};
+
+// Keeps items [first, end) of a packet, and puts `filler` in the other places. Both may be out of
+// range.
+template <class Item>
+__device__ wide<Item> masked(wide<Item> items, int first, int end, Item filler) {
+  constexpr int count = items_per_packet<Item>;
+  if constexpr (sizeof(Item) >= 4) {
+    LANEWISE_UNROLL
+    for (int i = 0; i < count; ++i) items.set(i, i >= first && i < end ? items[i] : filler);
+    return items;
+  } else {
+    const auto bytes_below = [](int item) { return (1U << item * sizeof(Item)) - 1; };
+    const unsigned kept_bytes = bytes_below(::min(end, count)) & ~bytes_below(::max(first, 0));
+    const unsigned fillers =
+        bit_cast<word_t<sizeof(Item)>>(filler) * (sizeof(Item) == 1 ? 0x0101'0101U : 0x0001'0001U);
+    auto words = bit_cast<packet<unsigned, 4>>(items);
+    LANEWISE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      // The multiplications turn four bits into four bytes.
+      const unsigned mask = ((kept_bytes >> 4 * i & 0xf) * 0x0020'4081 & 0x0101'0101) * 0xff;
+      words.set(i, (words[i] & mask) | (fillers & ~mask));
+    }
+    return bit_cast<wide<Item>>(words);
+  }
+}
+
+}  // namespace lanewise::detail::on_gpu

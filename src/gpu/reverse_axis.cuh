@@ -1,0 +1,103 @@
+// Reverses the middle axis of [outer, length, inner] words. A block takes whole slabs if they are
+// small, and otherwise a tile of a slab's front half with its mirror image. Either is one run of
+// memory, which it reads in packets and rearranges through shared memory. It stores only where it
+// has loaded, so `out` may be `in`.
+#pragma once
+
+#include "gpu/covering_packets.cuh"
+#include "gpu/tile_grid.cuh"
+
+namespace lanewise::detail::on_gpu {
+
+struct reversal_plan {
+  tile_grid tiles;
+  std::int64_t length;
+  divisor row_words;
+  divisor slab_words;
+};
+
+// The ragged ends go word by word, because the bytes next to them belong to another block. Returns
+// where the run will lie, after `finish_staging`.
+template <int Threads, class Word>
+__device__ const Word* stage_exactly(unsigned char* buffer, const Word* run, int count) {
+  Word* staged = reinterpret_cast<Word*>(buffer) + skew_of(run);
+  const auto range = packed_range<items_per_packet<Word>, int>::of(run, count);
+  const auto thread = static_cast<int>(threadIdx.x);
+  for (int i = thread; i < range.packets; i += Threads) {
+    const int first = range.packet_start(i);
+    __pipeline_memcpy_async(staged + first, run + first, packet_bytes);
+  }
+  if (thread < range.edges) staged[range.edge_item(thread)] = run[range.edge_item(thread)];
+  return staged;
+}
+
+// Word `i` of `run` becomes `word_at(i)`. Narrow words are stored four bytes at a time: threads
+// that took more would meet in the same banks of shared memory.
+template <int Threads, class Word, class Source>
+__device__ void store_run(Word* run, int count, Source word_at) {
+  constexpr int words = sizeof(Word) < 4 ? 4 / sizeof(Word) : 1;
+  using stored = packet<Word, words>;
+  const auto range = packed_range<words, int>::of(run, count);
+  const auto thread = static_cast<int>(threadIdx.x);
+  // Each warp keeps to whole cache lines.
+  const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(run + range.head) %
+                                     cache_line_bytes / sizeof(stored));
+#pragma unroll 4
+  for (int i = thread - lead + (thread < lead ? Threads : 0); i < range.packets; i += Threads) {
+    const int first = range.packet_start(i);
+    stored values;
+    LANEWISE_UNROLL
+    for (int word = 0; word < words; ++word) values.set(word, word_at(first + word));
+    values.store(run + first);
+  }
+  if (words > 1 && thread < range.edges)
+    run[range.edge_item(thread)] = word_at(range.edge_item(thread));
+}
+
+template <class Tuning, bool InPairs, class Word>
+__global__ void __launch_bounds__(Tuning::threads)
+    reverse_axis_kernel(const Word* in, Word* out, reversal_plan plan) {
+  constexpr int threads = Tuning::threads;
+  const tile own = plan.tiles.own_tile();
+  const int count = own.slabs * own.rows * own.columns;
+  const std::int64_t inner = plan.tiles.extents().inner;
+  const std::int64_t slab_start = own.first_slab * plan.length * inner + own.first_column;
+  const std::int64_t front = slab_start + own.first_row * inner;
+  const std::int64_t back = slab_start + (plan.length - own.first_row - own.rows) * inner;
+
+  unsigned char* buffer = dynamic_shared_memory();
+  const Word* front_words = stage_exactly<threads>(buffer, in + front, count);
+  const Word* back_words =
+      !InPairs ? front_words
+               : stage_exactly<threads>(buffer + Tuning::tile_bytes / 2 + packet_bytes, in + back,
+                                        count);
+  finish_staging();
+
+  const int last_row = (own.rows - 1) * own.columns;
+  const auto mirror_of = [&](const Word* words) {
+    return [=, &plan](int i) {
+      const int slab = InPairs ? 0 : i / plan.slab_words * plan.slab_words.value();
+      const int row = i / plan.row_words * plan.row_words.value() - slab;
+      return words[i + last_row - 2 * row];
+    };
+  };
+  store_run<threads>(out + front, count, mirror_of(back_words));
+  if constexpr (InPairs) store_run<threads>(out + back, count, mirror_of(front_words));
+}
+
+template <class Tuning, class Word>
+void reverse_axis(const gpu_call& call, const Word* in, Word* out, const axis_split& words) {
+  constexpr int capacity = Tuning::tile_bytes / sizeof(Word);
+  const bool in_pairs = words.length * words.inner > capacity;
+  const axis_split covered{words.outer, in_pairs ? divide_up(words.length, 2) : words.length,
+                           words.inner};
+  const tile_grid tiles(covered, contiguous_tile(covered, in_pairs ? capacity / 2 : capacity));
+  const reversal_plan plan{tiles, words.length, divisor(words.inner),
+                           divisor(words.length * words.inner)};
+  launch(
+      call,
+      in_pairs ? reverse_axis_kernel<Tuning, true, Word> : reverse_axis_kernel<Tuning, false, Word>,
+      {tiles.blocks(), Tuning::threads, Tuning::tile_bytes + 2 * packet_bytes}, in, out, plan);
+}
+
+}  // namespace lanewise::detail::on_gpu
