@@ -29,14 +29,18 @@ class offset_list {
     return static_cast<const std::uint8_t*>(offsets_)[position];
   }
 
+  [[nodiscard]] LANEWISE_HOST_DEVICE bool is_negative(std::uint64_t bits) const {
+    return (bits & sign_bit_) != 0;
+  }
+
   [[nodiscard]] LANEWISE_HOST_DEVICE bool in_range(std::uint64_t bits) const {
-    return (bits & sign_bit_) == 0 && bits <= static_cast<std::uint64_t>(items_);
+    return !is_negative(bits) && bits <= static_cast<std::uint64_t>(items_);
   }
 
   // The nearest offset that is in range.
   [[nodiscard]] LANEWISE_HOST_DEVICE std::int64_t confine(std::uint64_t bits) const {
     if (in_range(bits)) return static_cast<std::int64_t>(bits);
-    return (bits & sign_bit_) != 0 ? 0 : items_;
+    return is_negative(bits) ? 0 : items_;
   }
 
   [[nodiscard]] LANEWISE_HOST_DEVICE std::int64_t operator[](std::int64_t position) const {

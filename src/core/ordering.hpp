@@ -15,64 +15,95 @@ enum class wins : bool { smallest, largest };
 //
 // For floats, flipping a negative's magnitude gives the order -NaN, -inf, -0, +0, +inf, +NaN.
 // Adding the number of NaNs of one sign wraps the last of these round to the front, so every NaN
-// wins.
+// wins. The direction is a factor, since a GPU multiplies in a unit that would otherwise idle.
 template <std::unsigned_integral Bits>
 class ordering {
  public:
+  // A narrow item lies in the top bits. Those below it may hold anything, and break only ties.
+  using word = std::conditional_t<sizeof(Bits) == 8, std::uint64_t, std::uint32_t>;
+  static constexpr int spare_bits = 8 * (sizeof(word) - sizeof(Bits));
+
   ordering(item_kind kind, wins winner) {
+    const word direction = winner == wins::largest ? ~word{0} : 1;
+    for (int place = 0; place < items_per_word; ++place)
+      factors_[place] = direction << place * item_bits;
     const bool is_float = kind == item_kind::ieee_float || kind == item_kind::brain_float;
-    if (is_float || kind == item_kind::signed_integer) flip_ = sign_bit;
-    if (winner == wins::largest) flip_ = static_cast<Bits>(~flip_);
+    const word nans_per_sign = is_float ? ((word{1} << fraction_bits(kind)) - 1) * unit : 0;
+    word least = is_float || kind == item_kind::signed_integer ? sign_bit + nans_per_sign : 0;
     // The greatest key must stand for a value of the type: an empty segment gives it.
-    if (kind == item_kind::boolean && winner == wins::smallest) flip_ = static_cast<Bits>(~1U);
+    if (kind == item_kind::boolean && winner == wins::smallest) least = 0 - 2 * unit;
+    key_offset_ = winner == wins::largest ? least - 1 : least;
+    rank_offset_ = winner == wins::largest && !is_float ? least - unit : least;
     if (!is_float) return;
-    magnitude_mask_ = sign_bit - 1;
-    nans_per_sign_ = static_cast<Bits>((std::uint64_t{1} << fraction_bits(kind)) - 1);
-    last_nan_ = static_cast<Bits>(2 * nans_per_sign_ - 1);
-    later_zero_ = key(winner == wins::largest ? sign_bit : 0);
-    earlier_zero_ = later_zero_ - 1;
+    top_magnitude_ = sign_bit - unit;
+    magnitude_ = top_magnitude_ / unit;
+    negative_step_ = 0 - direction * unit;
+    last_nan_ = 2 * nans_per_sign;
   }
 
-  [[nodiscard]] LANEWISE_HOST_DEVICE Bits key(Bits bits) const {
-    if constexpr (!has_floats) return bits ^ flip_;
-    return static_cast<Bits>((flip_negative(bits) ^ flip_) + nans_per_sign_);
+  [[nodiscard]] LANEWISE_HOST_DEVICE word key(Bits bits) const {
+    return directed(bits) + key_offset_;
   }
 
-  [[nodiscard]] LANEWISE_HOST_DEVICE Bits bits(Bits key) const {
-    return flip_negative(static_cast<Bits>(static_cast<Bits>(key - nans_per_sign_) ^ flip_));
+  // Of one of the items that share a word, counted from the top.
+  [[nodiscard]] LANEWISE_HOST_DEVICE word key_within(word items, int place) const {
+    if constexpr (!has_floats) return items * factors_[place] + key_offset_;
+    return flip_negative(items << place * item_bits, top_magnitude_) * factors_[0] + key_offset_;
   }
 
-  // A key for positions, under which all NaNs tie and so do the zeros. It never reorders keys.
-  [[nodiscard]] LANEWISE_HOST_DEVICE Bits rank(Bits key) const {
-    if constexpr (!has_floats) return key;
-    const Bits tied = key == later_zero_ ? earlier_zero_ : key;
+  [[nodiscard]] LANEWISE_HOST_DEVICE Bits bits(word key) const {
+    return static_cast<Bits>(flip_negative((key - key_offset_) * factors_[0], top_magnitude_) >>
+                             spare_bits);
+  }
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE Bits worst() const { return bits(~word{0}); }
+
+  // A key for positions, under which all NaNs tie and so do the zeros. Its spare bits are zero.
+  [[nodiscard]] LANEWISE_HOST_DEVICE word rank(Bits bits) const {
+    const word plain = directed(bits) + rank_offset_;
+    if constexpr (!has_floats) return plain;
+    const word tied = all_sign(extended(bits)) * negative_step_ + plain;
     return tied < last_nan_ ? last_nan_ : tied;
   }
 
  private:
   static constexpr bool has_floats = sizeof(Bits) > 1;
-  static constexpr int sign_shift = 8 * sizeof(Bits) - 1;
-  static constexpr Bits sign_bit = Bits{1} << sign_shift;
+  static constexpr int item_bits = 8 * sizeof(Bits);
+  static constexpr int items_per_word = sizeof(word) / sizeof(Bits);
+  static constexpr int sign_shift = 8 * sizeof(word) - 1;
+  static constexpr word sign_bit = word{1} << sign_shift;
+  static constexpr word unit = word{1} << spare_bits;
 
   static int fraction_bits(item_kind kind) {
     if (kind == item_kind::brain_float) return 7;
-    if (sizeof(Bits) == 2) return 10;
+    if (sizeof(Bits) <= 2) return 10;
     return sizeof(Bits) == 4 ? 23 : 52;
   }
 
-  [[nodiscard]] LANEWISE_HOST_DEVICE Bits flip_negative(Bits bits) const {
-    const auto all_sign =
-        static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(bits) >> sign_shift);
-    return static_cast<Bits>(bits ^ (all_sign & magnitude_mask_));
+  [[nodiscard]] LANEWISE_HOST_DEVICE static word extended(Bits bits) {
+    return static_cast<word>(static_cast<std::make_signed_t<Bits>>(bits));
   }
 
-  Bits flip_ = 0;
-  Bits magnitude_mask_ = 0;
-  Bits nans_per_sign_ = 0;
-  // Keys. For integers all three are 0, which changes no rank.
-  Bits last_nan_ = 0;
-  Bits earlier_zero_ = 0;
-  Bits later_zero_ = 0;
+  [[nodiscard]] LANEWISE_HOST_DEVICE static word all_sign(word item) {
+    return static_cast<word>(static_cast<std::make_signed_t<word>>(item) >> sign_shift);
+  }
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE static word flip_negative(word item, word magnitude) {
+    return has_floats ? item ^ (all_sign(item) & magnitude) : item;
+  }
+
+  [[nodiscard]] LANEWISE_HOST_DEVICE word directed(Bits bits) const {
+    return flip_negative(extended(bits), magnitude_) * factors_[items_per_word - 1];
+  }
+
+  word factors_[items_per_word]{};  // each gives the direction, and moves one place to the top
+  word key_offset_;
+  word rank_offset_;
+  // For integers these are zero, and do nothing.
+  word magnitude_ = 0;
+  word top_magnitude_ = 0;
+  word negative_step_ = 0;  // moves negatives up by one, so that -0 meets +0
+  word last_nan_ = 0;
 };
 
 }  // namespace lanewise::detail

@@ -56,15 +56,13 @@ struct float_sum {
 template <class Bits>
 struct extreme_value {
   using item = Bits;
-  using partial = Bits;  // a key
+  using partial = typename ordering<Bits>::word;  // a key
 
   Bits* out;
   ordering<Bits> order;
 
-  [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return static_cast<Bits>(-1); }
-  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const {
-    return order.bits(static_cast<Bits>(-1));
-  }
+  [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return ~partial{0}; }
+  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const { return order.worst(); }
   [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item bits, std::int64_t /*position*/) const {
     return order.key(bits);
   }
@@ -89,11 +87,9 @@ struct extreme_position {
   ordering<Bits> order;
 
   [[nodiscard]] LANEWISE_HOST_DEVICE partial identity() const { return {UINT64_MAX, INT64_MAX}; }
-  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const {
-    return order.bits(static_cast<Bits>(-1));
-  }
+  [[nodiscard]] LANEWISE_HOST_DEVICE item neutral() const { return order.worst(); }
   [[nodiscard]] LANEWISE_HOST_DEVICE partial lift(item bits, std::int64_t position) const {
-    return {order.rank(order.key(bits)), position};
+    return {order.rank(bits), position};
   }
   LANEWISE_HOST_DEVICE partial operator()(partial a, partial b) const {
     return b.rank < a.rank || (b.rank == a.rank && b.position < a.position) ? b : a;

@@ -58,15 +58,35 @@ struct readable_array {
     return aligned >= items && aligned + items_per_packet<Item> <= items + count;
   }
 
-  // Starts a copy into shared memory, for `finish_staging`.
-  __device__ void stage(void* target, const Item* aligned) const {
-    if (holds(aligned)) [[likely]] {
+  // Calls `action` with a function that starts copying one of these items' packets into shared
+  // memory. Only near the array's ends does that function check anything.
+  template <class Action>
+  __device__ void with_stager(std::int64_t first, std::int64_t end, Action action) const {
+    const auto copy = [](void* target, const Item* aligned) {
       __pipeline_memcpy_async(target, aligned, packet_bytes);
-    } else {
+    };
+    if (surrounds(first, end)) [[likely]]
+      return action(copy);
+    action([&](void* target, const Item* aligned) {
+      if (holds(aligned)) return copy(target, aligned);
       *static_cast<uint4*>(target) = at_edge(*this, aligned);
-    }
+    });
   }
 };
+
+// Every thread calls it. The bytes must be readable.
+template <int Threads, int Step>
+__device__ void prefetch_run(const void* start, int bytes) {
+  if constexpr (Step == 1) {
+    const auto address = (reinterpret_cast<std::uintptr_t>(start) + 15) & ~std::uintptr_t{15};
+    if (threadIdx.x == 0 && bytes >= 32)
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address),
+                   "r"((bytes - 16) & ~15));
+  } else if constexpr (Step > 1) {
+    for (int byte = static_cast<int>(threadIdx.x) * Step; byte < bytes; byte += Threads * Step)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(start) + byte));
+  }
+}
 
 // Keeps items [first, end) of a packet, and puts `filler` in the other places. Both may be out of
 // range.

@@ -1,5 +1,6 @@
 #include "gpu/gather_partitioned.cuh"
 #include "gpu/gather_rows.cuh"
+#include "gpu/gather_wide_rows.cuh"
 #include "gpu/tuning.hpp"
 #include "gpu/words.cuh"
 
@@ -9,13 +10,23 @@ namespace lanewise::detail::on_gpu {
 namespace {
 
 template <class Word, class Index>
+gather_arrays<Word, Index> arrays_of(const gather_problem& problem, std::uint64_t* first_bad) {
+  return {.table = static_cast<const Word*>(problem.table),
+          .indices = static_cast<const Index*>(problem.indices),
+          .out = static_cast<Word*>(problem.out),
+          .find = {index_rule(problem), first_bad}};
+}
+
+template <class Word, class Index>
 void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t* first_bad) {
-  const gather_arrays<Word, Index> arrays{.table = static_cast<const Word*>(problem.table),
-                                          .indices = static_cast<const Index*>(problem.indices),
-                                          .out = static_cast<Word*>(problem.out),
-                                          .find = {index_rule(problem), first_bad}};
+  const auto arrays = arrays_of<Word, Index>(problem, first_bad);
   const std::int64_t count = problem.index_count;
   const std::int64_t row_words = problem.row_bytes / std::int64_t{sizeof(Word)};
+  if (sizeof(Word) < 4 && problem.row_bytes >= wide_row_tuning::least_row_bytes) {
+    return gather_wide_rows<wide_row_tuning>(
+        call, arrays_of<std::uint8_t, Index>(problem, first_bad),
+        {problem.outer, count, problem.row_bytes}, problem.length);
+  }
   if (problem.outer > 1 || row_words > 1) {
     return gather_rows<row_gather_tuning>(call, arrays, {problem.outer, count, row_words},
                                           problem.length);

@@ -10,6 +10,7 @@
 // first and last return at once, and the second gathers directly.
 #pragma once
 
+#include "gpu/covering_packets.cuh"
 #include "gpu/locality_survey.cuh"
 #include "gpu/tile_grid.cuh"
 #include "gpu/tuning.hpp"
@@ -33,6 +34,7 @@ struct partition {
   locality_survey survey;
   std::int64_t count;
   int tiles;
+  int early_tiles;
   int slices;
   unsigned slices_per_row;  // in units of 2^-32
   slot* slots;
@@ -77,7 +79,7 @@ __device__ void sort_tile(const partition<Tuning, Word>& plan,
   constexpr int threads = layout::threads;
   constexpr unsigned no_row = ~0U;
   __shared__ int cursors[Tuning::most_slices + 1];
-  __shared__ unsigned sorted[layout::tile_items];
+  auto* sorted = reinterpret_cast<unsigned*>(dynamic_shared_memory());
   const auto thread = static_cast<int>(threadIdx.x);
   const std::int64_t first = std::int64_t{tile} * layout::tile_items + thread;
   const int items = plan.items_in(tile) - thread;
@@ -136,15 +138,33 @@ __device__ void sort_tile(const partition<Tuning, Word>& plan,
   }
 }
 
+// A few blocks take all the tiles, so that they cost little where they have nothing to do. Tickets
+// keep the tiles in flight close together.
+template <bool Tickets, class Action>
+__device__ void for_each_tile(int tiles, int* ticket_counter, Action action) {
+  __shared__ int next[2];
+  for (int tile = static_cast<int>(blockIdx.x), turn = 0; tile < tiles; turn ^= 1) {
+    int ticket = tile;
+    if (Tickets && threadIdx.x == 0) ticket = atomicAdd(ticket_counter, 1);
+    action(tile);
+    if (threadIdx.x == 0) next[turn] = ticket + static_cast<int>(gridDim.x);
+    __syncthreads();
+    tile = next[turn];
+  }
+}
+
 template <class Tuning, class Word, class Index>
 __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
     sort_tiles_kernel(partition<Tuning, Word> plan, gather_arrays<Word, Index> arrays) {
   let_next_kernel_start();
+  const auto first_tile = static_cast<int>(blockIdx.x);
+  if (first_tile < plan.early_tiles)
+    prefetch_run<Tuning::threads, 64>(arrays.indices + std::int64_t{first_tile} * plan.tile_items,
+                                      plan.items_in(first_tile) * sizeof(Index));
   wait_for_previous_kernel();
   if (!plan.survey.found_scattered()) return;
-  for (auto tile = static_cast<int>(blockIdx.x); tile < plan.tiles;
-       tile += static_cast<int>(gridDim.x))
-    sort_tile(plan, arrays, tile);
+  for_each_tile<Tuning::tickets>(plan.tiles, plan.survey.tickets,
+                                 [&](int tile) { sort_tile(plan, arrays, tile); });
 }
 
 // A team of `lanes` takes one tile's rows in one slice. Blocks start in the order of the slices, so
@@ -152,9 +172,24 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
 struct fetch_grid {
   divisor blocks_per_slice;
   int lanes_log2;
-  std::int64_t prefetched_bytes;  // by each block, of the next slice
-  std::int64_t table_bytes;
+  int turns;
 };
+
+template <int Mode, class Word>
+__device__ Word load_table(const Word* item) {
+  if constexpr (sizeof(Word) == 4 && Mode > 0) {
+    Word value;
+    if (Mode == 1) asm("ld.global.cg.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(item));
+    if (Mode == 2) asm("ld.global.cg.L2::256B.u32 %0, [%1];" : "=r"(value) : "l"(item));
+    if (Mode == 3)
+      asm("ld.global.nc.L1::no_allocate.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(item));
+    if (Mode == 4) asm("ld.global.nc.u32 %0, [%1];" : "=r"(value) : "l"(item));
+    if (Mode == 5) asm("ld.global.nc.L1::no_allocate.u32 %0, [%1];" : "=r"(value) : "l"(item));
+    return value;
+  } else {
+    return __ldcg(item);
+  }
+}
 
 template <class Tuning, class Word>
 __device__ void fetch_rows(const partition<Tuning, Word>& plan, const Word* table,
@@ -165,36 +200,37 @@ __device__ void fetch_rows(const partition<Tuning, Word>& plan, const Word* tabl
   const auto thread = static_cast<int>(threadIdx.x);
   const int lanes = 1 << grid.lanes_log2;
   const int slice = block / grid.blocks_per_slice;
-  const int tile =
-      (block % grid.blocks_per_slice * static_cast<int>(blockDim.x) + thread) >> grid.lanes_log2;
-  for (std::int64_t byte = thread * Tuning::prefetch_step; byte < grid.prefetched_bytes;
-       byte += blockDim.x * Tuning::prefetch_step) {
-    const std::int64_t at =
-        (block + std::int64_t{grid.blocks_per_slice.value()}) * grid.prefetched_bytes + byte;
-    if (at < grid.table_bytes)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(table) + at));
-  }
-  if (slice >= plan.slices || tile >= plan.tiles) return;
-
-  slot* slots = plan.slots + std::int64_t{tile} * partition<Tuning, Word>::tile_items;
-  const int start = plan.start(slice, tile);
-  const int end = plan.start(slice + 1, tile);
-  // Lanes keep to whole sectors.
-  const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(slots + start) %
-                                     sector_bytes / sizeof(slot));
-  for (int first = start + ((thread & (lanes - 1)) - lead); first < end;
-       first += in_flight * lanes) {
-    slot values[in_flight];
-    const auto each = [&](auto action) {
-      LANEWISE_UNROLL
-      for (int i = 0; i < in_flight; ++i) {
-        const int place = first + i * lanes;
-        if (place >= start && place < end) action(values[i], slots + place);
-      }
-    };
-    each([](slot& value, const slot* place) { value = __ldcs(place); });
-    each([&](slot& value, const slot*) { value = __ldcg(table + static_cast<unsigned>(value)); });
-    each([](const slot& value, slot* place) { __stcs(place, value); });
+  const int first_tile =
+      ((block % grid.blocks_per_slice * static_cast<int>(blockDim.x) + thread) >> grid.lanes_log2) *
+      grid.turns;
+  if (slice >= plan.slices) return;
+  for (int tile = first_tile; tile < ::min(first_tile + grid.turns, plan.tiles); ++tile) {
+    slot* slots = plan.slots + std::int64_t{tile} * partition<Tuning, Word>::tile_items;
+    const int start = plan.start(slice, tile);
+    const int end = plan.start(slice + 1, tile);
+    // Lanes keep to whole cache lines.
+    const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(slots + start) %
+                                       Tuning::align / sizeof(slot));
+    for (int first = start + ((thread & (lanes - 1)) - lead); first < end;
+         first += in_flight * lanes) {
+      slot values[in_flight];
+      const auto each = [&](auto action) {
+        LANEWISE_UNROLL
+        for (int i = 0; i < in_flight; ++i) {
+          const int place = first + i * lanes;
+          if (place >= start && place < end) action(values[i], slots + place);
+        }
+      };
+      each([](slot& value, const slot* place) {
+        value = Tuning::slot_mode & 1 ? __ldcg(place) : __ldcs(place);
+      });
+      each([&](slot& value, const slot*) {
+        value = load_table<Tuning::table_mode>(table + static_cast<unsigned>(value));
+      });
+      each([](const slot& value, slot* place) {
+        Tuning::slot_mode & 2 ? __stcg(place, value) : __stcs(place, value);
+      });
+    }
   }
 }
 
@@ -218,12 +254,11 @@ __global__ void __launch_bounds__(Tuning::threads)
     unsort_tiles_kernel(partition<Tuning, Word> plan, Word* out) {
   using layout = partition<Tuning, Word>;
   constexpr int threads = layout::threads;
-  __shared__ typename layout::slot sorted[layout::tile_items];
+  auto* sorted = reinterpret_cast<typename layout::slot*>(dynamic_shared_memory());
   wait_for_previous_kernel();
   if (!plan.survey.found_scattered()) return;
   const auto thread = static_cast<int>(threadIdx.x);
-  for (auto tile = static_cast<int>(blockIdx.x); tile < plan.tiles;
-       tile += static_cast<int>(gridDim.x)) {
+  for_each_tile<Tuning::tickets>(plan.tiles, plan.survey.tickets + 1, [&](int tile) {
     const std::int64_t first = std::int64_t{tile} * layout::tile_items + thread;
     const int items = plan.items_in(tile) - thread;
     typename layout::slot values[layout::items_per_thread];
@@ -234,7 +269,6 @@ __global__ void __launch_bounds__(Tuning::threads)
     LANEWISE_UNROLL
     for (int packet = 0; packet < layout::place_packets; ++packet)
       places[packet] = plan.own_places(tile, packet);
-    __syncthreads();
     LANEWISE_UNROLL
     for (int i = 0; i < layout::items_per_thread; ++i) sorted[i * threads + thread] = values[i];
     __syncthreads();
@@ -243,7 +277,7 @@ __global__ void __launch_bounds__(Tuning::threads)
       if (i * threads < items)
         out[first + i * threads] = static_cast<Word>(sorted[places[i / 8][i % 8]]);
     }
-  }
+  });
 }
 
 // Nothing if there is no scratch to be had.
@@ -257,7 +291,7 @@ std::optional<partition<Tuning, Word>> plan_partition(gpu_call& call, std::int64
   const std::int64_t slices = std::min<std::int64_t>(
       std::bit_ceil(static_cast<std::uint64_t>(wanted_slices)), Tuning::most_slices);
 
-  const std::int64_t places_at = cache_line_bytes;
+  const std::int64_t places_at = 2 * cache_line_bytes;
   const std::int64_t slots_at =
       places_at + tiles * layout::tile_items * std::int64_t{sizeof(std::uint16_t)};
   const std::int64_t starts_at =
@@ -269,6 +303,7 @@ std::optional<partition<Tuning, Word>> plan_partition(gpu_call& call, std::int64
   return layout{.survey = {scratch, call.l2_bytes() * Tuning::cached_percent_of_l2 / 100},
                 .count = count,
                 .tiles = static_cast<int>(tiles),
+                .early_tiles = Tuning::early_tiles,
                 .slices = static_cast<int>(slices),
                 .slices_per_row = static_cast<unsigned>((slices << 32) / length),
                 .slots = static_cast<typename layout::slot*>(
@@ -294,14 +329,15 @@ bool gather_partitioned(gpu_call& call, const gather_arrays<Word, Index>& arrays
   const int rows_per_run = std::max(1, plan->tile_items / plan->slices);
   const int lanes =
       std::clamp(rows_per_run / Tuning::rows_per_lane, Tuning::least_lanes, direct::threads);
-  const std::int64_t blocks_per_slice = divide_up(plan->tiles, direct::threads / lanes);
+  const std::int64_t blocks_per_slice =
+      divide_up(plan->tiles, direct::threads / lanes * Tuning::turns);
   const std::int64_t fetch_blocks = blocks_per_slice * plan->slices;
   const fetch_grid grid{divisor(blocks_per_slice), std::countr_zero(static_cast<unsigned>(lanes)),
-                        Tuning::prefetches ? divide_up(table_bytes, fetch_blocks) : 0, table_bytes};
+                        Tuning::turns};
   const launch_shape tile_shape{
       std::min<std::int64_t>(plan->tiles,
                              call.multiprocessors() * Tuning::tile_blocks_per_multiprocessor),
-      Tuning::threads};
+      Tuning::threads, Tuning::tile_bytes};
 
   launch(call, survey_kernel<Index>, {locality_survey::windows, locality_survey::threads},
          plan->survey, arrays.indices, count, arrays.find.rule,

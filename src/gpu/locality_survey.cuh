@@ -24,10 +24,12 @@ struct locality_survey {
   static constexpr std::int64_t window_indices = std::int64_t{1} << 19;
 
   packet<std::uint8_t, windows>* repeats;
+  int* tickets;           // two counters, which the survey clears
   unsigned most_repeats;  // in all windows together, for indices that count as scattered
 
   locality_survey(void* scratch, std::int64_t cached_bytes)
       : repeats(static_cast<decltype(repeats)>(scratch)),
+        tickets(reinterpret_cast<int*>(repeats + 8)),
         most_repeats(static_cast<unsigned>(std::int64_t{windows} * samples * samples / 2 *
                                            sector_bytes / cached_bytes)) {}
 
@@ -68,6 +70,7 @@ __global__ void __launch_bounds__(locality_survey::threads)
   }
   for (unsigned slot = threadIdx.x; slot < slots; slot += threads) last_seen[slot] = ~0U;
   if (threadIdx.x == 0) repeats = 0;
+  if (grid_rank() < 2) survey.tickets[threadIdx.x] = 0;
   __syncthreads();
 
   unsigned own_repeats = 0;

@@ -5,8 +5,7 @@
 
 #include "gpu/overlap.cuh"
 #include "gpu/range_tree.cuh"
-#include "gpu/read_back.cuh"
-#include "gpu/work_line.cuh"
+#include "gpu/segment_cursor.cuh"
 
 #include <algorithm>
 
@@ -26,16 +25,6 @@ struct loose_ends {
   Partial tail;  // its items of the segment that it leaves unfinished
 };
 
-// What a block found wrong with its offsets.
-struct alignas(16) offset_check {
-  std::uint64_t first_bad = none_bad;
-  bool decreases = false;  // even once confined
-
-  __device__ offset_check operator()(const offset_check& a, const offset_check& b) const {
-    return {::min(a.first_bad, b.first_bad), a.decreases || b.decreases};
-  }
-};
-
 template <class Reducer>
 struct segment_job {
   Reducer reducer;
@@ -44,139 +33,80 @@ struct segment_job {
   std::int64_t segments;
   int gap;
   unsigned blocks;
+  std::int64_t even_share;                      // of the items
   loose_ends<typename Reducer::partial>* ends;  // for each block
   offset_check* checks;                         // for each block, and then for them all
 };
 
-// One thread's way through every `Threads`-th segment of its block. Items count from `base`, and
-// each segment's offsets are requested a turn before they are needed.
-template <int Threads>
-class segment_cursor {
- public:
-  __device__ segment_cursor(const offset_list& offsets, std::int64_t segments, const cut& from,
-                            const cut& to, std::int64_t base)
-      : offsets_(offsets),
-        first_segment_(from.segment),
-        base_(base),
-        readable_(static_cast<int>(::min(to.segment + 1, segments) - from.segment)),
-        low_(static_cast<int>(from.item - base)),
-        high_(static_cast<int>(to.item - base)),
-        turn(static_cast<int>(threadIdx.x) - Threads) {
-    request();
-    advance();
-  }
-
-  __device__ void advance() {
-    turn += Threads;
-    first = end = high_;
-    if (turn >= readable_) return;
-    if (offsets_.in_range(end_bits_) && first_bits_ <= end_bits_) [[likely]] {
-      set(static_cast<std::int64_t>(first_bits_), static_cast<std::int64_t>(end_bits_));
-    } else {
-      const std::int64_t segment = first_segment_ + turn;
-      const std::int64_t begin = offsets_.confine(first_bits_);
-      const std::int64_t finish = offsets_.confine(end_bits_);
-      check = check(check,
-                    {static_cast<std::uint64_t>(segment + (offsets_.in_range(first_bits_) ? 1 : 0)),
-                     finish < begin});
-      set(begin, ::max(begin, finish));
-    }
-    request();
-  }
-
- private:
-  __device__ void request() {
-    constexpr int prefetched_turns = 4;
-    if (turn + Threads >= readable_) return;
-    const std::int64_t segment = first_segment_ + (turn + Threads);
-    first_bits_ = offsets_.bits(segment);
-    end_bits_ = offsets_.bits(segment + 1);
-    if (turn + (1 + prefetched_turns) * Threads < readable_) {
-      asm volatile(
-          "prefetch.global.L2 [%0];" ::"l"(offsets_.address(segment + prefetched_turns * Threads)));
-    }
-  }
-
-  __device__ void set(std::int64_t begin, std::int64_t finish) {
-    const auto local = [this](std::int64_t item) {
-      return static_cast<int>(::min(::max(item - base_, std::int64_t{low_}), std::int64_t{high_}));
-    };
-    first = local(begin);
-    end = local(finish);
-  }
-
-  const offset_list& offsets_;
-  std::int64_t first_segment_;
-  std::int64_t base_;
-  int readable_;
-  int low_;
-  int high_;
-  std::uint64_t first_bits_ = 0;
-  std::uint64_t end_bits_ = 0;
-
- public:
-  int turn;  // the segment, counted from the block's first
-  int first = 0;
-  int end = 0;
-  offset_check check;
-};
-
-// Every thread calls it.
-template <class Reducer>
-__device__ void find_share(const segment_job<Reducer>& job, cut& from, cut& to) {
-  __shared__ cut cuts[2];
-  const work_line line(job.offsets, job.segments, job.gap, job.blocks);
+// Every thread calls it. `own` is in shared memory.
+template <class Tuning, class Reducer>
+__device__ void find_share(const segment_job<Reducer>& job, share& own) {
+  // DRAM would idle during the search. Where segments are much alike, this is where it will end.
+  const std::int64_t guess = job.even_share * blockIdx.x;
+  constexpr std::int64_t item_bytes = sizeof(*job.in.items);
+  prefetch_run<Tuning::threads, Tuning::guess_step>(
+      job.in.items + guess,
+      static_cast<int>(::min(job.even_share * item_bytes, std::int64_t{Tuning::guess_bytes})));
   const unsigned warp = threadIdx.x / warp_size;
+  const work_line line(job.offsets, job.segments, job.gap, job.blocks);
   if (warp < 2) {
     const cut found = line.start_of(blockIdx.x + warp);
-    if (threadIdx.x % warp_size == 0) cuts[warp] = found;
+    if (threadIdx.x % warp_size == 0) (warp == 0 ? own.from : own.to) = found;
   }
   __syncthreads();
-  from = cuts[0];
-  to = {cuts[1].segment, ::min(::max(cuts[1].item, from.item), from.item + line.most_items())};
+  if (threadIdx.x == 0) {
+    own.to.item = ::min(::max(own.to.item, own.from.item), own.from.item + line.most_items());
+    own.base = own.from.item - skew_of(job.in.items + own.from.item);
+  }
+  __syncthreads();
   if (threadIdx.x != blockDim.x - 1) return;
-  job.ends[blockIdx.x].where = {from.segment < to.segment ? from.segment : -1,
-                                ::min(line.block_of(from.segment), std::int64_t{blockIdx.x})};
+  job.ends[blockIdx.x].where = {own.from.segment < own.to.segment ? own.from.segment : -1,
+                                ::min(line.block_of(own.from.segment), std::int64_t{blockIdx.x})};
 }
 
-template <class Tuning, class Reducer>
+template <class Tuning, class Reducer, class Offset>
 __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
     reduce_shares_kernel(const __grid_constant__ segment_job<Reducer> job) {
-  using tree_type = range_tree<Reducer, Tuning::threads, Tuning::packets_per_thread>;
+  using tree_type = range_tree<Reducer, Tuning>;
   __shared__ tree_type tree;
+  __shared__ share own;
+  __shared__ offset_check found;
   let_next_kernel_start();
+  if (threadIdx.x == 0) found = {none_bad, false};
+  find_share<Tuning>(job, own);
   const Reducer& reducer = job.reducer;
-  cut from;
-  cut to;
-  find_share(job, from, to);
-  const std::int64_t base = from.item - skew_of(job.in.items + from.item);
-  const auto items = static_cast<int>(to.item - base);
-  const auto last_turn = static_cast<int>(to.segment - from.segment);
+  const auto items = static_cast<int>(own.to.item - own.base);
+  const auto last_turn = static_cast<int>(own.to.segment - own.from.segment);
+  const std::int64_t first_segment = own.from.segment;
 
-  segment_cursor<Tuning::threads> cursor(job.offsets, job.segments, from, to, base);
-  long_chain<Reducer> total(reducer);
+  segment_cursor<Offset, Tuning> cursor(job.offsets, job.segments, own, found);
+  long_chain<Reducer> earlier(reducer);  // of the cursor's segment, in earlier tiles
   for (int start = 0; start == 0 || start < items; start += tree_type::capacity) {
-    const int count = ::min(items - start, tree_type::capacity);
-    if (start > 0) __syncthreads();
-    tree.build(reducer, job.in, job.in.items + base + start, count);
-    for (; cursor.turn <= last_turn && cursor.first - start <= count; cursor.advance()) {
-      total.add(reducer, tree.reduce(reducer, ::max(cursor.first - start, 0),
-                                     ::max(::min(cursor.end - start, count), 0)));
-      if (cursor.end - start > count) break;
-      if (cursor.turn == last_turn) {
-        job.ends[blockIdx.x].tail = total.value();
-      } else if (cursor.turn == 0) {
-        job.ends[blockIdx.x].head = total.value();
-      } else {
-        reducer.store(from.segment + cursor.turn, total.value());
+    const int stop = ::min(items, start + tree_type::capacity);
+    prefetch_run<Tuning::threads, Tuning::ahead_step>(
+        job.in.items + own.base + stop,
+        ::min(items - stop, tree_type::capacity) * static_cast<int>(sizeof(*job.in.items)));
+    tree.build(reducer, job.in, own.base + start, stop - start);
+    for (; cursor.turn <= last_turn && cursor.first <= stop; cursor.advance()) {
+      auto result =
+          tree.reduce(reducer, ::max(cursor.first, start) - start, ::min(cursor.end, stop) - start);
+      if (cursor.first <= start || cursor.end > stop || cursor.turn == 0 ||
+          cursor.turn == last_turn) [[unlikely]] {
+        earlier.add(reducer, result);
+        if (cursor.end > stop) break;
+        result = earlier.value();
+        earlier = long_chain<Reducer>(reducer);
+        if (cursor.turn == 0 || cursor.turn == last_turn) {
+          (cursor.turn == last_turn ? job.ends[blockIdx.x].tail : job.ends[blockIdx.x].head) =
+              result;
+          continue;
+        }
       }
-      total = long_chain<Reducer>(reducer);
+      reducer.store(first_segment + cursor.turn, result);
     }
+    __syncthreads();
   }
-  offset_check check;
-  if (__syncthreads_or(cursor.check.first_bad != none_bad) != 0)
-    check = combine_block<Tuning::threads>(check, cursor.check);
-  if (threadIdx.x == 0) job.checks[blockIdx.x] = check;
+  if (threadIdx.x == 0) job.checks[blockIdx.x] = {found.first_bad, found.decreases};
 }
 
 // The shares mean nothing if offsets decrease. So that other segments still come out right, each is
@@ -204,7 +134,7 @@ __global__ void __launch_bounds__(joining_threads)
   wait_for_previous_kernel();
   const auto block = static_cast<unsigned>(grid_rank() / warp_size);
   const auto own = job.ends[::min(block, job.blocks - 1)].where;
-  offset_check check;
+  offset_check check{none_bad, false};
 #pragma unroll 4
   for (unsigned i = threadIdx.x; i < job.blocks; i += joining_threads)
     check = check(check, job.checks[i]);
@@ -225,12 +155,12 @@ __global__ void __launch_bounds__(joining_threads)
   if (threadIdx.x % warp_size == 0) job.reducer.store(own.segment, result);
 }
 
+// Offsets have 4 or 8 bytes. Returns where `raise` will find the position of the first bad one.
 template <class Tuning, class Reducer, class Item = typename Reducer::item>
-std::optional<bad_index> reduce_segments(gpu_call& call, const Reducer& reducer,
-                                         const segment_problem& problem) {
+const std::uint64_t* reduce_segments(gpu_call& call, const Reducer& reducer,
+                                     const segment_problem& problem) {
   using ends = loose_ends<typename Reducer::partial>;
-  constexpr std::int64_t tile_items =
-      range_tree<Reducer, Tuning::threads, Tuning::packets_per_thread>::capacity;
+  constexpr std::int64_t tile_items = range_tree<Reducer, Tuning>::capacity;
   constexpr std::int64_t longest_share = INT32_MAX / 2;
   const readable_array<Item> in{static_cast<const Item*>(problem.reduce.in),
                                 problem.reduce.split.length};
@@ -250,14 +180,17 @@ std::optional<bad_index> reduce_segments(gpu_call& call, const Reducer& reducer,
                                  problem.segments,
                                  gap,
                                  static_cast<unsigned>(blocks),
+                                 in.count / blocks,
                                  reinterpret_cast<ends*>(checks + records),
                                  checks};
-  launch(call, reduce_shares_kernel<Tuning, Reducer>, {blocks, Tuning::threads}, job);
+  launch(call,
+         problem.offset_type.bytes == 4 ? reduce_shares_kernel<Tuning, Reducer, std::uint32_t>
+                                        : reduce_shares_kernel<Tuning, Reducer, std::uint64_t>,
+         {blocks, Tuning::threads}, job);
   launch_overlapping(call, join_shares_kernel<Reducer>,
                      {divide_up(blocks * warp_size, joining_threads), joining_threads}, job,
                      problem.raises);
-  if (!problem.raises) return std::nullopt;
-  return read_back(call, &checks[blocks].first_bad, problem.offsets, problem.offset_type.bytes);
+  return &checks[blocks].first_bad;
 }
 
 }  // namespace lanewise::detail::on_gpu

@@ -29,35 +29,41 @@ class tile_layout {
       slab_pitch = pitch_ = run_items + packet_items;
     }
     run_packets_ = divisor(divide_up(run_items + packet_items - 1, packet_items));
-    bytes_ = ((runs - 1) * pitch_ + run_items + 2 * packet_items) * static_cast<int>(sizeof(Item));
+    bytes_ = static_cast<int>(divide_up((runs - 1) * pitch_ + run_items, packet_items) + 1) *
+             packet_bytes;
   }
 
   [[nodiscard]] int shared_bytes() const { return bytes_; }
 
-  // Every thread calls it. Returns where the tile's first item lies.
+  // Every thread calls it. Returns where the tile's first item will lie.
   template <int Threads>
   __device__ const Item* stage(const readable_array<Item>& in, std::int64_t offset,
-                               const tile_size& size) const {
+                               const tile_size& size, int buffer = 0) const {
     const Item* source = in.items + offset;
-    Item* staged = reinterpret_cast<Item*>(dynamic_shared_memory()) + skew_of(source);
+    Item* staged =
+        reinterpret_cast<Item*>(dynamic_shared_memory() + buffer * bytes_) + skew_of(source);
     const auto thread = static_cast<int>(threadIdx.x);
     if (run_is_ == unit::tile) {
       const int count = size.slabs * size.rows * size.columns;
-      for (int first = thread * packet_items - skew_of(source); first < count;
-           first += Threads * packet_items) {
-        in.stage(staged + first, source + first);
-      }
-    } else {
-      const int runs = run_is_ == unit::row ? size.rows : size.slabs;
-      const int run_items = run_is_ == unit::row ? size.columns : size.rows * size.columns;
+      in.with_stager(offset, offset + count, [&](auto copy) {
+#pragma unroll 1
+        for (int first = thread * packet_items - skew_of(source); first < count;
+             first += Threads * packet_items)
+          copy(staged + first, source + first);
+      });
+      return staged;
+    }
+    const int runs = run_is_ == unit::row ? size.rows : size.slabs;
+    const int run_items = run_is_ == unit::row ? size.columns : size.rows * size.columns;
+    in.with_stager(offset, offset + (runs - 1) * source_pitch_ + run_items, [&](auto copy) {
+#pragma unroll 1
       for (int i = thread; i < runs * run_packets_.value(); i += Threads) {
         const int run = i / run_packets_;
         const Item* start = source + run * source_pitch_;
         const int first = i % run_packets_ * packet_items - skew_of(start);
-        if (first < run_items) in.stage(staged + (run * pitch_ + first), start + first);
+        if (first < run_items) copy(staged + (run * pitch_ + first), start + first);
       }
-    }
-    finish_staging();
+    });
     return staged;
   }
 
@@ -82,6 +88,7 @@ __global__ void __launch_bounds__(Tuning::threads)
   constexpr int threads = Tuning::threads;
   const tile own = tiles.own_tile();
   const Item* staged = layout.template stage<threads>(in, tiles.offset_of(own), own);
+  finish_staging();
   const std::int64_t first_slot = own.first_slab * tiles.extents().inner + own.first_column;
   const int slab_gap = layout.slab_pitch - columns.value();
 
@@ -124,11 +131,22 @@ __global__ void __launch_bounds__(Tuning::threads)
   const int start = place.slab * layout.slab_pitch + place.lane * layout.row_pitch + place.column;
   const int pitch = team.lanes() * layout.row_pitch;
   long_chain<Reducer> total(reducer);
-  for (int done = 0; done < own.rows; done += staged_rows) {
-    if (done > 0) __syncthreads();
+  const auto stage = [&](int done, int buffer) {
+    const tile_size size{own.slabs, ::min(staged_rows, own.rows - done), own.columns};
+    return layout.template stage<Tuning::threads>(
+        in, tiles.offset_of(own) + done * tiles.extents().inner, size, buffer);
+  };
+  const Item* coming = Tuning::buffers == 2 ? stage(0, 0) : nullptr;
+  for (int done = 0, buffer = 0; done < own.rows; done += staged_rows) {
     const int rows = ::min(staged_rows, own.rows - done);
-    const Item* staged = layout.template stage<Tuning::threads>(
-        in, tiles.offset_of(own) + done * tiles.extents().inner, {own.slabs, rows, own.columns});
+    const Item* staged = coming;
+    if constexpr (Tuning::buffers == 1) {
+      if (done > 0) __syncthreads();
+      staged = stage(done, 0);
+    }
+    finish_staging();
+    if (Tuning::buffers == 2 && done + staged_rows < own.rows)
+      coming = stage(done + staged_rows, buffer ^= 1);
     if (!place.lies_in(own)) continue;
     const int steps = team.steps_of(place.lane, rows);
     auto chain = short_chain<Reducer>::empty(reducer);
@@ -162,7 +180,10 @@ template <class Tuning, class Reducer, class Item>
 void reduce_long_axis(gpu_call& call, const Reducer& reducer, const readable_array<Item>& in,
                       const axis_split& split, std::int64_t capacity) {
   constexpr int threads = Tuning::threads;
-  const int columns = even_share(split.inner, threads);
+  const int widest = split.length * threads <= capacity * Tuning::narrow_after
+                         ? threads
+                         : std::min<int>(threads, Tuning::strip_bytes / sizeof(Item));
+  const int columns = even_share(split.inner, split.inner <= threads ? threads : widest);
   const int lanes = threads / columns;
   const bool fits = split.length * columns <= capacity;
   const int staged_rows =
@@ -174,7 +195,7 @@ void reduce_long_axis(gpu_call& call, const Reducer& reducer, const readable_arr
   // The axis is split only as far as it takes to fill the GPU.
   const std::int64_t unsplit_blocks =
       divide_up(split.outer, slabs) * divide_up(split.inner, columns);
-  const std::int64_t wanted_blocks = call.resident_threads() / threads * Tuning::waves;
+  const std::int64_t wanted_blocks = call.multiprocessors() * Tuning::wanted_per_multiprocessor;
   const std::int64_t stages = divide_up(split.length, staged_rows);
   const std::int64_t stages_per_block = std::clamp<std::int64_t>(
       divide_up(stages, std::max<std::int64_t>(1, wanted_blocks / unsplit_blocks)), 1,
@@ -185,8 +206,9 @@ void reduce_long_axis(gpu_call& call, const Reducer& reducer, const readable_arr
   const tile_layout<Item> layout(split, staged);
   const part_results<Reducer> results(call, tiles);
   launch(call, reduce_long_axis_kernel<Tuning, Reducer>,
-         {tiles.blocks(), threads, layout.shared_bytes()}, reducer, in, tiles, layout, staged_rows,
-         teams(staged, threads), results);
+         {tiles.blocks(), threads,
+          layout.shared_bytes() * (stages_per_block > 1 ? Tuning::buffers : 1)},
+         reducer, in, tiles, layout, staged_rows, teams(staged, threads), results);
   fold_parts(call, reducer, results);
 }
 

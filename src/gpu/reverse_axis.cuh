@@ -9,11 +9,31 @@
 
 namespace lanewise::detail::on_gpu {
 
+// Rounds a place in a tile down to a multiple, more cheaply than `divisor` could.
+class tile_multiple {
+ public:
+  static constexpr int place_bits = 15;
+
+  explicit tile_multiple(std::int64_t words)
+      : words_(static_cast<unsigned>(std::min<std::int64_t>(words, 1 << place_bits))),
+        shift_(place_bits + static_cast<unsigned>(std::bit_width(words_ - 1))),
+        multiplier_(((1U << shift_) + words_ - 1) / words_) {}
+
+  __device__ int operator()(int place) const {
+    return static_cast<int>((place * multiplier_ >> shift_) * words_);
+  }
+
+ private:
+  unsigned words_;
+  unsigned shift_;
+  unsigned multiplier_;
+};
+
 struct reversal_plan {
   tile_grid tiles;
   std::int64_t length;
-  divisor row_words;
-  divisor slab_words;
+  tile_multiple row_start;
+  tile_multiple slab_start;
 };
 
 // The ragged ends go word by word, because the bytes next to them belong to another block. Returns
@@ -76,8 +96,8 @@ __global__ void __launch_bounds__(Tuning::threads)
   const int last_row = (own.rows - 1) * own.columns;
   const auto mirror_of = [&](const Word* words) {
     return [=, &plan](int i) {
-      const int slab = InPairs ? 0 : i / plan.slab_words * plan.slab_words.value();
-      const int row = i / plan.row_words * plan.row_words.value() - slab;
+      const int slab = InPairs ? 0 : plan.slab_start(i);
+      const int row = plan.row_start(i) - slab;
       return words[i + last_row - 2 * row];
     };
   };
@@ -88,12 +108,13 @@ __global__ void __launch_bounds__(Tuning::threads)
 template <class Tuning, class Word>
 void reverse_axis(const gpu_call& call, const Word* in, Word* out, const axis_split& words) {
   constexpr int capacity = Tuning::tile_bytes / sizeof(Word);
+  static_assert(capacity <= 1 << tile_multiple::place_bits);
   const bool in_pairs = words.length * words.inner > capacity;
   const axis_split covered{words.outer, in_pairs ? divide_up(words.length, 2) : words.length,
                            words.inner};
   const tile_grid tiles(covered, contiguous_tile(covered, in_pairs ? capacity / 2 : capacity));
-  const reversal_plan plan{tiles, words.length, divisor(words.inner),
-                           divisor(words.length * words.inner)};
+  const reversal_plan plan{tiles, words.length, tile_multiple(words.inner),
+                           tile_multiple(words.length * words.inner)};
   launch(
       call,
       in_pairs ? reverse_axis_kernel<Tuning, true, Word> : reverse_axis_kernel<Tuning, false, Word>,

@@ -27,6 +27,19 @@ __device__ std::uint64_t fold_packet(const integer_sum<Integer>& /*reducer*/,
   return static_cast<std::uint64_t>(sum);
 }
 
+// A key ignores the bits below its item, so narrow items need only be shifted to the top.
+template <class Bits, int Items>
+  requires(sizeof(Bits) < 4 && Items == items_per_packet<Bits>)
+__device__ std::uint32_t fold_packet(const extreme_value<Bits>& reducer,
+                                     const packet<Bits, Items>& items, std::int64_t /*first*/) {
+  const auto words = bit_cast<packet<std::uint32_t, 4>>(items);
+  std::uint32_t least = reducer.identity();
+  LANEWISE_UNROLL
+  for (int i = 0; i < Items; ++i)
+    least = reducer(least, reducer.order.key_within(words[i % 4], i / 4));
+  return least;
+}
+
 // Combines many partial results.
 template <class Reducer>
 class long_chain {
@@ -88,6 +101,7 @@ class running_total<float_sum<Float>> {
 // Keeps the best packet, and looks inside it only at the end. The work is the same for any data.
 template <class Bits>
 class running_total<extreme_position<Bits>> {
+  using rank_word = typename ordering<Bits>::word;
   static constexpr int most_items = items_per_packet<Bits>;
 
  public:
@@ -96,7 +110,8 @@ class running_total<extreme_position<Bits>> {
   template <int Items>
   __device__ void add(const packet<Bits, Items>& items, std::int64_t first) {
     const extreme_value<Bits> least_key{nullptr, reducer_.order};
-    const Bits rank = reducer_.order.rank(fold_packet(least_key, items, first));
+    const rank_word rank =
+        reducer_.order.rank(reducer_.order.bits(fold_packet(least_key, items, first)));
     if (rank >= rank_ && first_ != none) return;
     rank_ = rank;
     first_ = first;
@@ -112,7 +127,7 @@ class running_total<extreme_position<Bits>> {
     int winner = 0;
     LANEWISE_UNROLL
     for (int i = most_items - 1; i >= 0; --i) {
-      if (reducer_.order.rank(reducer_.order.key(best_[i])) == rank_) winner = i;
+      if (reducer_.order.rank(best_[i]) == rank_) winner = i;
     }
     // A neutral item before the start wins only where the first item ties with it.
     return {rank_, ::max(first_ + winner, std::int64_t{0})};
@@ -124,7 +139,7 @@ class running_total<extreme_position<Bits>> {
   const extreme_position<Bits>& reducer_;
   packet<Bits, most_items> best_{};
   std::int64_t first_ = none;
-  Bits rank_ = 0;
+  rank_word rank_ = 0;
 };
 
 }  // namespace lanewise::detail

@@ -51,7 +51,7 @@ struct short_chain<extreme_position<Bits>> {
   }
 
   __device__ void add(const extreme_position<Bits>& reducer, Bits item, int step) {
-    const Bits rank = reducer.order.rank(reducer.order.key(item));
+    const Bits rank = reducer.order.rank(item);
     if (rank < best_rank) *this = {rank, step};
   }
 
@@ -64,18 +64,18 @@ struct short_chain<extreme_position<Bits>> {
 template <class Bits>
   requires(sizeof(Bits) < 4)
 struct short_chain<extreme_position<Bits>> {
-  static constexpr unsigned steps = 1 << 16;
+  static constexpr unsigned steps = 1U << ordering<Bits>::spare_bits;
 
   unsigned best;
 
   __device__ static short_chain empty(const extreme_position<Bits>& /*reducer*/) { return {~0U}; }
 
   __device__ void add(const extreme_position<Bits>& reducer, Bits item, int step) {
-    best = ::min(best, reducer.order.rank(reducer.order.key(item)) * steps + step);
+    best = ::min(best, reducer.order.rank(item) + step);
   }
 
   [[nodiscard]] __device__ candidate value(std::int64_t first, int distance) const {
-    return {best / steps, first + static_cast<int>(best % steps) * distance};
+    return {best - best % steps, first + std::int64_t{best % steps} * distance};
   }
 };
 

@@ -15,6 +15,13 @@ struct cut {
   std::int64_t item;
 };
 
+// One block's part of the line.
+struct share {
+  cut from;
+  cut to;
+  std::int64_t base;  // the packet boundary at or before its first item
+};
+
 // Whatever the offsets hold, the cuts' segments never decrease from block to block, and their items
 // stay in the array.
 class work_line {
