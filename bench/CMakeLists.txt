@@ -4,6 +4,8 @@ lanewise_own_target(lanewise_peers)
 target_include_directories(lanewise_peers PRIVATE ${LANEWISE_PEER_CCCL})
 target_link_libraries(lanewise_peers PRIVATE lanewise)
 
-add_executable(lanewise-bench main.cpp race.cpp whole_arrays.cu)
+# run.py loads it, and brings PyTorch and CuPy into the same process.
+add_library(lanewise-bench MODULE
+  cases.cpp frameworks.cpp listed.cpp main.cpp parity_map.cu patterns.cpp race.cpp sweep.cpp)
 lanewise_own_target(lanewise-bench)
 target_link_libraries(lanewise-bench PRIVATE lanewise_lab lanewise_peers CLI11::CLI11)

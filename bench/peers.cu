@@ -6,6 +6,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/reverse.h>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cuda/execution>
 
@@ -51,10 +52,14 @@ struct by_parity {
   }
 };
 
+template <class T>
 struct look_up {
-  const int* table;
+  const T* table;
 
-  __device__ int operator()(int index) const { return __ldg(table + index); }
+  template <class Index>
+  __device__ T operator()(Index index) const {
+    return __ldg(table + index);
+  }
 };
 
 }  // namespace
@@ -91,21 +96,46 @@ void parity_map(int* items, int count, cudaStream_t stream) {
   check(cub::DeviceTransform::Transform(inputs, items, count, by_parity{}, stream));
 }
 
-void gather_by_transform(const int* table, const int* indices, int count, int* out,
-                         cudaStream_t stream) {
-  check(cub::DeviceTransform::Transform(indices, out, count, look_up{table}, stream));
+void row_sums(const float* in, int rows, int length, float* out, cudaStream_t stream) {
+  std::size_t bytes = scratch_bytes;
+  check(cub::DeviceSegmentedReduce::Sum(scratch(), bytes, in, out, rows, length, stream));
 }
 
-void reverse(int* items, int count, cudaStream_t stream) {
+void segment_sums(const float* in, const int* offsets, int segments, float* out,
+                  cudaStream_t stream) {
+  std::size_t bytes = scratch_bytes;
+  check(cub::DeviceSegmentedReduce::Sum(scratch(), bytes, in, out, segments, offsets, offsets + 1,
+                                        stream));
+}
+
+template <class T>
+void reverse(T* items, int count, cudaStream_t stream) {
   thrust::reverse(thrust::cuda::par_nosync.on(stream), items, items + count);
 }
 
-void reverse(std::uint8_t* items, int count, cudaStream_t stream) {
-  thrust::reverse(thrust::cuda::par_nosync.on(stream), items, items + count);
-}
-
-void gather(const int* table, const int* indices, int count, int* out, cudaStream_t stream) {
+template <class T, class Index>
+void gathers<T, Index>::by_thrust(const T* table, const Index* indices, int count, T* out,
+                                  cudaStream_t stream) {
   thrust::gather(thrust::cuda::par_nosync.on(stream), indices, indices + count, table, out);
 }
+
+template <class T, class Index>
+void gathers<T, Index>::by_transform(const T* table, const Index* indices, int count, T* out,
+                                     cudaStream_t stream) {
+  check(cub::DeviceTransform::Transform(indices, out, count, look_up<T>{table}, stream));
+}
+
+template void reverse(std::uint8_t*, int, cudaStream_t);
+template void reverse(std::int16_t*, int, cudaStream_t);
+template void reverse(std::int32_t*, int, cudaStream_t);
+template void reverse(std::int64_t*, int, cudaStream_t);
+template struct gathers<std::uint8_t, std::int32_t>;
+template struct gathers<std::int16_t, std::int32_t>;
+template struct gathers<std::int32_t, std::int32_t>;
+template struct gathers<std::int64_t, std::int32_t>;
+template struct gathers<std::uint8_t, std::int64_t>;
+template struct gathers<std::int16_t, std::int64_t>;
+template struct gathers<std::int32_t, std::int64_t>;
+template struct gathers<std::int64_t, std::int64_t>;
 
 }  // namespace lanewise::bench::peers

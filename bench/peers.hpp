@@ -17,13 +17,21 @@ void sum_in_any_order(const float* in, int count, float* out, cudaStream_t strea
 void sum(const std::uint8_t* in, int count, std::uint64_t* out, cudaStream_t stream);
 void argmin(const float* in, int count, std::int64_t* out, cudaStream_t stream);
 void parity_map(int* items, int count, cudaStream_t stream);
-// DeviceTransform with a function that reads the table.
-void gather_by_transform(const int* table, const int* indices, int count, int* out,
-                         cudaStream_t stream);
+void row_sums(const float* in, int rows, int length, float* out, cudaStream_t stream);
+void segment_sums(const float* in, const int* offsets, int segments, float* out,
+                  cudaStream_t stream);
 
 // Thrust
-void reverse(int* items, int count, cudaStream_t stream);
-void reverse(std::uint8_t* items, int count, cudaStream_t stream);
-void gather(const int* table, const int* indices, int count, int* out, cudaStream_t stream);
+template <class T>
+void reverse(T* items, int count, cudaStream_t stream);
+
+template <class T, class Index>
+struct gathers {
+  static void by_thrust(const T* table, const Index* indices, int count, T* out,
+                        cudaStream_t stream);
+  // CUB's DeviceTransform, with a function that reads the table.
+  static void by_transform(const T* table, const Index* indices, int count, T* out,
+                           cudaStream_t stream);
+};
 
 }  // namespace lanewise::bench::peers

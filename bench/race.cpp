@@ -9,34 +9,56 @@
 namespace lanewise::bench {
 namespace {
 
+// Whatever else a target asks, no peer may be further ahead than this.
+constexpr double least_over_any_peer = 0.98;
+
 bool is_timed_peer(const lab::row& row) { return row.timed() && !row.name.starts_with(our_name); }
 
 std::string target_text(const standing& outcome) {
   const target& goal = outcome.goal;
-  if (goal.rival == target::against::ceiling)
-    return fmt::format("{:.0f}% of ceiling", 100 * goal.least_ratio);
-  if (goal.only_peer.empty()) return fmt::format("{:.2f}x", goal.least_ratio);
-  return fmt::format("{:.2f}x {} (at {:.2f}x)", goal.least_ratio, goal.only_peer,
-                     outcome.against_goal);
+  std::vector<std::string> parts;
+  if (!goal.only_peer.empty()) {
+    parts.push_back(fmt::format("{:.2f}x {} (at {:.2f}x)", goal.over_peer, goal.only_peer,
+                                outcome.against_goal));
+  } else if (goal.over_peer > 0) {
+    parts.push_back(fmt::format("{:.2f}x", goal.over_peer));
+  }
+  if (goal.share_of_ceiling > 0)
+    parts.push_back(fmt::format("{:.0f}%", 100 * goal.share_of_ceiling));
+  if (parts.empty()) return "";
+  return fmt::format("{}, {}", fmt::join(parts, " and "), outcome.met() ? "met" : "**missed**");
+}
+
+std::string peer_cells(const std::optional<standing::rival>& peer) {
+  if (!peer) return "none |";
+  const lab::speedup& gain = peer->ours_over_it;
+  return fmt::format("{}, {} | {:.3f}x [{:.3f}, {:.3f}]", peer->name, lab::time_text(peer->time_us),
+                     gain.estimate, gain.low, gain.high);
 }
 
 }  // namespace
 
+bool standing::met() const {
+  const double floor =
+      goal.over_peer > 0 ? std::min(goal.over_peer, least_over_any_peer) : least_over_any_peer;
+  return against_goal >= goal.over_peer && share_of_ceiling >= goal.share_of_ceiling &&
+         (!fastest_peer || fastest_peer->ours_over_it.estimate >= floor);
+}
+
 std::optional<standing> standing_of(const race& entry, const lab::trial_result& result) {
   const auto ours = std::ranges::find(result.rows, our_name, &lab::row::name);
-  const lab::row* peer = nullptr;
-  for (const lab::row& row : result.rows) {
-    if (is_timed_peer(row) && (peer == nullptr || row.median_us() < peer->median_us())) peer = &row;
-  }
-  if (peer == nullptr || ours == result.rows.end() || !ours->timed()) return std::nullopt;
+  if (ours == result.rows.end() || !ours->timed()) return std::nullopt;
   const std::optional<double> share = result.share_of_ceiling(*ours);
   if (!share) return std::nullopt;
-  const auto named = std::ranges::find(result.rows, entry.goal.only_peer, &lab::row::name);
-  const lab::row& rival = named != result.rows.end() && named->timed() ? *named : *peer;
-  const double against_goal =
-      entry.goal.rival == target::against::ceiling ? *share : ours->over(rival).estimate;
-  return standing{entry.name,        entry.goal, ours->median_us(), peer->name, peer->median_us(),
-                  ours->over(*peer), *share,     against_goal};
+  standing outcome{entry.name, entry.goal, ours->median_us(), *share};
+  for (const lab::row& row : result.rows) {
+    if (!is_timed_peer(row)) continue;
+    const bool fastest = !outcome.fastest_peer || row.median_us() < outcome.fastest_peer->time_us;
+    if (fastest) outcome.fastest_peer = {row.name, row.median_us(), ours->over(row)};
+    if (entry.goal.only_peer.empty() ? fastest : row.name == entry.goal.only_peer)
+      outcome.against_goal = ours->over(row).estimate;
+  }
+  return outcome;
 }
 
 std::string markdown_table(const std::vector<standing>& standings) {
@@ -45,19 +67,43 @@ std::string markdown_table(const std::vector<standing>& standings) {
       "|---|--:|---|---|--:|---|\n";
   for (const standing& one : standings) {
     table +=
-        fmt::format("| {} | {} | {}, {} | {:.3f}x [{:.3f}, {:.3f}] | {:.0f}% | {}, {} |\n",
-                    one.name, lab::time_text(one.our_us), one.peer, lab::time_text(one.peer_us),
-                    one.over_peer.estimate, one.over_peer.low, one.over_peer.high,
-                    100 * one.share_of_ceiling, target_text(one), one.met() ? "met" : "missed");
+        fmt::format("| {} | {} | {} | {:.0f}% | {} |\n", one.name, lab::time_text(one.our_us),
+                    peer_cells(one.fastest_peer), 100 * one.share_of_ceiling, target_text(one));
   }
   return table;
 }
 
+std::string worst_against_ceiling(std::vector<standing> standings) {
+  std::erase_if(standings, [](const standing& one) { return one.goal.share_of_ceiling == 0; });
+  if (standings.empty()) return "";
+  std::ranges::sort(standings, {}, &standing::share_of_ceiling);
+  std::string text = fmt::format(
+      "{} cases have a target, and {} meet it. Their median is {:.0f}% of the ceiling.\n\n"
+      "| Worst cases | Lanewise | Ceiling |\n|---|--:|--:|\n",
+      standings.size(), std::ranges::count_if(standings, &standing::met),
+      100 * standings[standings.size() / 2].share_of_ceiling);
+  for (const standing& one :
+       std::span(standings).first(std::min<std::size_t>(10, standings.size()))) {
+    text += fmt::format("| {} | {} | {:.0f}% |\n", one.name, lab::time_text(one.our_us),
+                        100 * one.share_of_ceiling);
+  }
+  return text;
+}
+
 lab::json standing_json(const standing& outcome) {
-  return {{"fastest_peer", outcome.peer},
-          {"speedup", lab::speedup_json(outcome.over_peer)},
-          {"target", target_text(outcome)},
-          {"met", outcome.met()}};
+  lab::json fields{{"share_of_ceiling", outcome.share_of_ceiling},
+                   {"fastest_peer", nullptr},
+                   {"speedup", nullptr},
+                   {"target", nullptr},
+                   {"met", nullptr}};
+  if (const auto& peer = outcome.fastest_peer)
+    fields.update(
+        {{"fastest_peer", peer->name}, {"speedup", lab::speedup_json(peer->ours_over_it)}});
+  if (const target& goal = outcome.goal; goal.over_peer > 0 || goal.share_of_ceiling > 0) {
+    fields["target"] = {{"over_peer", goal.over_peer}, {"share_of_ceiling", goal.share_of_ceiling}};
+    fields["met"] = outcome.met();
+  }
+  return fields;
 }
 
 }  // namespace lanewise::bench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bench/cases.hpp"
 #include "lab/engine/result.hpp"
 #include "lab/report/json.hpp"
 
@@ -10,42 +11,51 @@
 
 namespace lanewise::bench {
 
-// In a race's trial, this row is ours, and every row whose name does not start with it is a peer.
-inline constexpr const char* our_name = "Lanewise";
-
+// Zero asks for nothing.
 struct target {
-  enum class against : std::uint8_t { fastest_peer, ceiling };
-
-  against rival;
-  double least_ratio;
-  std::string only_peer = {};  // if the target was set against this one alone
+  double over_peer = 0;
+  double share_of_ceiling = 0;
+  std::string_view only_peer = {};  // if it was set against this one, and not the fastest
 };
 
 struct race {
   std::string name;
   target goal;
-  std::function<lab::trial()> build;
+  std::function<contest()> build;  // may be called on any thread
 };
 
-std::vector<race> whole_array_races();
+struct group {
+  std::string name;
+  std::vector<race> races;
+  bool has_peers = true;
+};
+
+std::vector<group> listed_groups();
+group sweep(std::uint64_t seed);
 
 // How a race came out. The ratios are medians over paired rounds.
 struct standing {
+  struct rival {
+    std::string name;
+    double time_us;
+    lab::speedup ours_over_it;
+  };
+
   std::string name;
   target goal;
   double our_us;
-  std::string peer;
-  double peer_us;
-  lab::speedup over_peer;
   double share_of_ceiling;
-  double against_goal;
+  std::optional<rival> fastest_peer = {};
+  double against_goal = 0;  // over the peer that the target names
 
-  [[nodiscard]] bool met() const { return against_goal >= goal.least_ratio; }
+  [[nodiscard]] bool met() const;
 };
 
-// Nothing unless our row, a peer and the ceiling were all timed.
+// Nothing unless our row and the ceiling were timed.
 std::optional<standing> standing_of(const race& entry, const lab::trial_result& result);
 std::string markdown_table(const std::vector<standing>& standings);
+// The median, how many miss their target, and the ten worst of those that have one.
+std::string worst_against_ceiling(std::vector<standing> standings);
 lab::json standing_json(const standing& outcome);
 
 }  // namespace lanewise::bench

@@ -44,6 +44,10 @@ class cpu_machine final : public machine {
     sink_ = seen;
   }
 
+  bool same(region first, const std::byte* second) override {
+    return std::memcmp(first.data(), second, first.size()) == 0;
+  }
+
   void run(const work& task) override { task(); }
 
   std::optional<double> time(const work& task, clock kind) override {

@@ -151,9 +151,11 @@ class engine::bench {
 
   contender enter(const variant& one, row& record) {
     placement& buffers = buffers_for(one);
+    arguments given = buffers.pointers();
+    given.timed = true;
     return {.record = &record,
             .host = &buffers.host(),
-            .task = [&] { one.run(buffers.pointers()); },
+            .task = [&one, given] { one.run(given); },
             .restore = [&] { buffers.restore(); },
             .pull_into_cache = [&] { buffers.pull_into_cache(); },
             .needs_verdict = true};

@@ -28,6 +28,16 @@ __global__ void __launch_bounds__(read_threads)
   if (seen == 1 && sink != nullptr) *sink = seen;
 }
 
+__global__ void compare_kernel(const std::byte* first, const std::byte* second, std::size_t bytes,
+                               unsigned* differs) {
+  bool found = false;
+#pragma unroll 8
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < bytes;
+       i += std::size_t{gridDim.x} * blockDim.x)
+    found |= first[i] != second[i];
+  if (found) *differs = 1;
+}
+
 __global__ void empty_kernel() {}
 
 // In pinned memory, shared by the host and the gate kernel.
@@ -127,6 +137,17 @@ class gpu_machine final : public machine {
     read_kernel<<<blocks, read_threads, 0, stream()>>>(
         reinterpret_cast<const uint4*>(source.data()), count, nullptr);
     check(cudaGetLastError());
+  }
+
+  bool same(region first, const std::byte* second) override {
+    const memory flag = allocate(sizeof(unsigned), false);
+    fill({flag.get(), sizeof(unsigned)}, std::byte{0});
+    compare_kernel<<<4 * device_.multiProcessorCount, read_threads, 0, stream()>>>(
+        first.data(), second, first.size(), reinterpret_cast<unsigned*>(flag.get()));
+    check(cudaGetLastError());
+    unsigned differs = 1;
+    copy(std::as_writable_bytes(std::span(&differs, 1)), flag.get());
+    return differs == 0;
   }
 
   void launch_nothing() override { empty_kernel<<<1, 1, 0, stream()>>>(); }

@@ -56,6 +56,8 @@ class machine {
   virtual void fill(region target, std::byte value) = 0;
   // Reads as fast as it can. The region is aligned, and padded to a multiple of the alignment.
   virtual void read(region source) = 0;
+  // Both lie in its own memory.
+  virtual bool same(region first, const std::byte* second) = 0;
 
   virtual void launch_nothing() {}
 

@@ -36,6 +36,10 @@ placement::placement(machine& host, const trial& subject) : host_(host) {
     by_placed_address_[reinterpret_cast<std::uint64_t>(one.items.data())] = &one;
   }
   for (placed& one : buffers_) {
+    if (subject.keeps_expected && !one.source->expected.bytes().empty()) {
+      one.expected = host.allocate(one.source->bytes, false);
+      host.copy({one.expected.get(), one.source->bytes}, one.source->expected.bytes().data());
+    }
     if (one.source->use == role::input || one.source->initial.bytes().empty()) continue;
     one.pristine = host.allocate(one.source->bytes, false);
     upload(*one.source, one.pristine.get());
@@ -107,7 +111,9 @@ void placement::reset(std::byte poison) {
   for (const placed& one : buffers_) {
     host_.fill(one.front_guard, guard_value(one, one.front_guard));
     host_.fill(one.back_guard, guard_value(one, one.back_guard));
-    if (one.source->use == role::input) upload(*one.source, one.items.data());
+    if (one.source->use == role::input)
+      one.expected ? host_.copy(one.items, one.expected.get())
+                   : upload(*one.source, one.items.data());
     if (one.source->use == role::output) host_.fill(one.items, poison);
   }
   restore();
@@ -155,6 +161,7 @@ std::optional<fault> placement::inspect_guard(const placed& one, const region& g
 }
 
 std::optional<fault> placement::inspect_items(const placed& one) const {
+  if (one.expected && host_.same(one.items, one.expected.get())) return std::nullopt;
   for (const section& part : one.source->sections) {
     comparison compared(*one.source, part, poison_);
     download(one, part, [&](region piece, std::size_t) { compared.add(piece); });

@@ -40,7 +40,8 @@ class placement {
     region front_guard;
     region items;
     region back_guard;
-    memory pristine;  // for those that are restored
+    memory pristine;            // for those that are restored
+    memory expected = nullptr;  // if the trial keeps it
   };
 
   enum class toward : bool { captured, placed };

@@ -97,6 +97,7 @@ struct handle {
 struct arguments {
   std::vector<void*> pointers;
   CUstream_st* stream = nullptr;  // GPU variants queue all their work here
+  bool timed = false;             // if so, nobody will look at the outputs
 
   template <class T>
   T* operator[](handle<T> buffer) const {
@@ -136,6 +137,8 @@ struct trial {
   // Taken from a program, and so with no reference but its first variant. Nothing is timed unless
   // that one passes, the simulator's findings are only remarks, and repeated runs are compared.
   bool captured = false;
+  // Keeps the expected contents beside the buffers: twice the memory, and far quicker checks.
+  bool keeps_expected = false;
   std::vector<buffer> buffers = {};
   std::vector<variant> variants = {};
 

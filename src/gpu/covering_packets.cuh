@@ -11,6 +11,7 @@
 namespace lanewise::detail::on_gpu {
 
 inline constexpr int packet_bytes = widest_access;
+inline constexpr int sector_bytes = 32;  // what L2 and DRAM move at a time
 
 template <class Item>
 using wide = packet<Item, items_per_packet<Item>>;
@@ -73,20 +74,6 @@ struct readable_array {
     });
   }
 };
-
-// Every thread calls it. The bytes must be readable.
-template <int Threads, int Step>
-__device__ void prefetch_run(const void* start, int bytes) {
-  if constexpr (Step == 1) {
-    const auto address = (reinterpret_cast<std::uintptr_t>(start) + 15) & ~std::uintptr_t{15};
-    if (threadIdx.x == 0 && bytes >= 32)
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address),
-                   "r"((bytes - 16) & ~15));
-  } else if constexpr (Step > 1) {
-    for (int byte = static_cast<int>(threadIdx.x) * Step; byte < bytes; byte += Threads * Step)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(start) + byte));
-  }
-}
 
 // Keeps items [first, end) of a packet, and puts `filler` in the other places. Both may be out of
 // range.

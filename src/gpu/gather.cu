@@ -1,3 +1,4 @@
+#include "gpu/gather_columns.cuh"
 #include "gpu/gather_partitioned.cuh"
 #include "gpu/gather_rows.cuh"
 #include "gpu/gather_wide_rows.cuh"
@@ -27,9 +28,12 @@ void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t*
         call, arrays_of<std::uint8_t, Index>(problem, first_bad),
         {problem.outer, count, problem.row_bytes}, problem.length);
   }
+  const axis_split out{problem.outer, count, row_words};
+  if ((sizeof(Word) < 4 || row_words == 1) &&
+      gather_columns<column_gather_tuning>(call, arrays, out, problem.length))
+    return;
   if (problem.outer > 1 || row_words > 1) {
-    return gather_rows<row_gather_tuning>(call, arrays, {problem.outer, count, row_words},
-                                          problem.length);
+    return gather_rows<row_gather_tuning>(call, arrays, out, problem.length);
   }
   if constexpr (sizeof(Word) <= 8 && sizeof(Index) >= 4) {
     if (gather_partitioned<partition_tuning>(call, arrays, problem.length, count)) return;

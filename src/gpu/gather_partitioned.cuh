@@ -34,7 +34,6 @@ struct partition {
   locality_survey survey;
   std::int64_t count;
   int tiles;
-  int early_tiles;
   int slices;
   unsigned slices_per_row;  // in units of 2^-32
   slot* slots;
@@ -71,38 +70,46 @@ __device__ int sum_before(int value) {
                        [](int a, int b) { return a + b; });
 }
 
+inline constexpr unsigned no_row = ~0U;
+
+// Of every `Threads`-th index from `first`, as far as `first + items`.
+template <int Threads, int Count, class Word, class Index>
+__device__ void find_rows(const gather_arrays<Word, Index>& arrays, std::int64_t first, int items,
+                          unsigned (&rows)[Count]) {
+  Index indices[Count];
+  Index highest = 0;
+  LANEWISE_UNROLL
+  for (int i = 0; i < Count; ++i)
+    indices[i] = i * Threads < items ? __ldcs(arrays.indices + first + i * Threads) : 0;
+  LANEWISE_UNROLL
+  for (int i = 0; i < Count; ++i)
+    rows[i] = static_cast<unsigned>(indices[i]), highest = ::max(highest, indices[i]);
+  if (arrays.find.rule.is_plain(highest) && (Count - 1) * Threads < items) [[likely]]
+    return;
+  LANEWISE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    rows[i] = i * Threads < items
+                  ? static_cast<unsigned>(arrays.find(first + i * Threads, indices[i]))
+                  : no_row;
+  }
+}
+
 // Indices that name no row go after the last slice, as zeros that nobody fetches.
 template <class Tuning, class Word, class Index>
 __device__ void sort_tile(const partition<Tuning, Word>& plan,
                           const gather_arrays<Word, Index>& arrays, int tile) {
   using layout = partition<Tuning, Word>;
   constexpr int threads = layout::threads;
-  constexpr unsigned no_row = ~0U;
   __shared__ int cursors[Tuning::most_slices + 1];
   auto* sorted = reinterpret_cast<unsigned*>(dynamic_shared_memory());
   const auto thread = static_cast<int>(threadIdx.x);
   const std::int64_t first = std::int64_t{tile} * layout::tile_items + thread;
   const int items = plan.items_in(tile) - thread;
 
-  Index indices[layout::items_per_thread];
-  Index highest = 0;
-  LANEWISE_UNROLL
-  for (int i = 0; i < layout::items_per_thread; ++i)
-    indices[i] = i * threads < items ? __ldcs(arrays.indices + first + i * threads) : 0;
   for (int slice = thread; slice <= plan.slices; slice += threads) cursors[slice] = 0;
-  __syncthreads();
   unsigned rows[layout::items_per_thread];
-  LANEWISE_UNROLL
-  for (int i = 0; i < layout::items_per_thread; ++i)
-    rows[i] = static_cast<unsigned>(indices[i]), highest = ::max(highest, indices[i]);
-  if (!arrays.find.rule.is_plain(highest) || items < layout::tile_items - thread) [[unlikely]] {
-    LANEWISE_UNROLL
-    for (int i = 0; i < layout::items_per_thread; ++i) {
-      rows[i] = i * threads < items
-                    ? static_cast<unsigned>(arrays.find(first + i * threads, indices[i]))
-                    : no_row;
-    }
-  }
+  find_rows<threads>(arrays, first, items, rows);
+  __syncthreads();
   const auto cursor_of = [&](unsigned row) {
     return &cursors[row == no_row ? plan.slices : __umulhi(row, plan.slices_per_row)];
   };
@@ -140,12 +147,11 @@ __device__ void sort_tile(const partition<Tuning, Word>& plan,
 
 // A few blocks take all the tiles, so that they cost little where they have nothing to do. Tickets
 // keep the tiles in flight close together.
-template <bool Tickets, class Action>
+template <class Action>
 __device__ void for_each_tile(int tiles, int* ticket_counter, Action action) {
   __shared__ int next[2];
   for (int tile = static_cast<int>(blockIdx.x), turn = 0; tile < tiles; turn ^= 1) {
-    int ticket = tile;
-    if (Tickets && threadIdx.x == 0) ticket = atomicAdd(ticket_counter, 1);
+    const int ticket = threadIdx.x == 0 ? atomicAdd(ticket_counter, 1) : 0;
     action(tile);
     if (threadIdx.x == 0) next[turn] = ticket + static_cast<int>(gridDim.x);
     __syncthreads();
@@ -157,14 +163,9 @@ template <class Tuning, class Word, class Index>
 __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
     sort_tiles_kernel(partition<Tuning, Word> plan, gather_arrays<Word, Index> arrays) {
   let_next_kernel_start();
-  const auto first_tile = static_cast<int>(blockIdx.x);
-  if (first_tile < plan.early_tiles)
-    prefetch_run<Tuning::threads, 64>(arrays.indices + std::int64_t{first_tile} * plan.tile_items,
-                                      plan.items_in(first_tile) * sizeof(Index));
   wait_for_previous_kernel();
   if (!plan.survey.found_scattered()) return;
-  for_each_tile<Tuning::tickets>(plan.tiles, plan.survey.tickets,
-                                 [&](int tile) { sort_tile(plan, arrays, tile); });
+  for_each_tile(plan.tiles, plan.survey.tickets, [&](int tile) { sort_tile(plan, arrays, tile); });
 }
 
 // A team of `lanes` takes one tile's rows in one slice. Blocks start in the order of the slices, so
@@ -172,23 +173,22 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
 struct fetch_grid {
   divisor blocks_per_slice;
   int lanes_log2;
-  int turns;
 };
 
-template <int Mode, class Word>
-__device__ Word load_table(const Word* item) {
-  if constexpr (sizeof(Word) == 4 && Mode > 0) {
-    Word value;
-    if (Mode == 1) asm("ld.global.cg.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(item));
-    if (Mode == 2) asm("ld.global.cg.L2::256B.u32 %0, [%1];" : "=r"(value) : "l"(item));
-    if (Mode == 3)
-      asm("ld.global.nc.L1::no_allocate.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(item));
-    if (Mode == 4) asm("ld.global.nc.u32 %0, [%1];" : "=r"(value) : "l"(item));
-    if (Mode == 5) asm("ld.global.nc.L1::no_allocate.u32 %0, [%1];" : "=r"(value) : "l"(item));
-    return value;
+// A miss brings the item's whole line into L2, where other tiles will soon want the rest.
+template <class Word>
+__device__ auto load_with_line(const Word* item) {
+  std::conditional_t<sizeof(Word) == 8, std::uint64_t, std::uint32_t> value = 0;
+  if constexpr (sizeof(Word) == 1) {
+    asm("ld.global.cg.L2::128B.u8 %0, [%1];" : "=r"(value) : "l"(item));
+  } else if constexpr (sizeof(Word) == 2) {
+    asm("ld.global.cg.L2::128B.u16 %0, [%1];" : "=r"(value) : "l"(item));
+  } else if constexpr (sizeof(Word) == 4) {
+    asm("ld.global.cg.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(item));
   } else {
-    return __ldcg(item);
+    asm("ld.global.cg.L2::128B.u64 %0, [%1];" : "=l"(value) : "l"(item));
   }
+  return value;
 }
 
 template <class Tuning, class Word>
@@ -202,15 +202,16 @@ __device__ void fetch_rows(const partition<Tuning, Word>& plan, const Word* tabl
   const int slice = block / grid.blocks_per_slice;
   const int first_tile =
       ((block % grid.blocks_per_slice * static_cast<int>(blockDim.x) + thread) >> grid.lanes_log2) *
-      grid.turns;
+      Tuning::tiles_per_team;
   if (slice >= plan.slices) return;
-  for (int tile = first_tile; tile < ::min(first_tile + grid.turns, plan.tiles); ++tile) {
+  for (int tile = first_tile; tile < ::min(first_tile + Tuning::tiles_per_team, plan.tiles);
+       ++tile) {
     slot* slots = plan.slots + std::int64_t{tile} * partition<Tuning, Word>::tile_items;
     const int start = plan.start(slice, tile);
     const int end = plan.start(slice + 1, tile);
     // Lanes keep to whole cache lines.
     const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(slots + start) %
-                                       Tuning::align / sizeof(slot));
+                                       cache_line_bytes / sizeof(slot));
     for (int first = start + ((thread & (lanes - 1)) - lead); first < end;
          first += in_flight * lanes) {
       slot values[in_flight];
@@ -221,15 +222,11 @@ __device__ void fetch_rows(const partition<Tuning, Word>& plan, const Word* tabl
           if (place >= start && place < end) action(values[i], slots + place);
         }
       };
-      each([](slot& value, const slot* place) {
-        value = Tuning::slot_mode & 1 ? __ldcg(place) : __ldcs(place);
-      });
+      each([](slot& value, const slot* place) { value = __ldcg(place); });
       each([&](slot& value, const slot*) {
-        value = load_table<Tuning::table_mode>(table + static_cast<unsigned>(value));
+        value = load_with_line(table + static_cast<unsigned>(value));
       });
-      each([](const slot& value, slot* place) {
-        Tuning::slot_mode & 2 ? __stcg(place, value) : __stcs(place, value);
-      });
+      each([](const slot& value, slot* place) { __stcs(place, value); });
     }
   }
 }
@@ -258,7 +255,7 @@ __global__ void __launch_bounds__(Tuning::threads)
   wait_for_previous_kernel();
   if (!plan.survey.found_scattered()) return;
   const auto thread = static_cast<int>(threadIdx.x);
-  for_each_tile<Tuning::tickets>(plan.tiles, plan.survey.tickets + 1, [&](int tile) {
+  for_each_tile(plan.tiles, plan.survey.tickets + 1, [&](int tile) {
     const std::int64_t first = std::int64_t{tile} * layout::tile_items + thread;
     const int items = plan.items_in(tile) - thread;
     typename layout::slot values[layout::items_per_thread];
@@ -286,10 +283,14 @@ std::optional<partition<Tuning, Word>> plan_partition(gpu_call& call, std::int64
                                                       std::int64_t count, Word* out) {
   using layout = partition<Tuning, Word>;
   const std::int64_t tiles = divide_up(count, layout::tile_items);
-  const std::int64_t wanted_slices =
-      divide_up(length * sizeof(Word), call.l2_bytes() / Tuning::slices_in_l2);
+  const auto slices_of = [&](std::int64_t slices_in_l2) {
+    const std::int64_t wanted = divide_up(length * sizeof(Word), call.l2_bytes() / slices_in_l2);
+    return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
+  };
   const std::int64_t slices = std::min<std::int64_t>(
-      std::bit_ceil(static_cast<std::uint64_t>(wanted_slices)), Tuning::most_slices);
+      std::clamp<std::int64_t>(Tuning::wanted_slices, slices_of(Tuning::least_slices_in_l2),
+                               slices_of(Tuning::most_slices_in_l2)),
+      Tuning::most_slices);
 
   const std::int64_t places_at = 2 * cache_line_bytes;
   const std::int64_t slots_at =
@@ -303,7 +304,6 @@ std::optional<partition<Tuning, Word>> plan_partition(gpu_call& call, std::int64
   return layout{.survey = {scratch, call.l2_bytes() * Tuning::cached_percent_of_l2 / 100},
                 .count = count,
                 .tiles = static_cast<int>(tiles),
-                .early_tiles = Tuning::early_tiles,
                 .slices = static_cast<int>(slices),
                 .slices_per_row = static_cast<unsigned>((slices << 32) / length),
                 .slots = static_cast<typename layout::slot*>(
@@ -330,10 +330,9 @@ bool gather_partitioned(gpu_call& call, const gather_arrays<Word, Index>& arrays
   const int lanes =
       std::clamp(rows_per_run / Tuning::rows_per_lane, Tuning::least_lanes, direct::threads);
   const std::int64_t blocks_per_slice =
-      divide_up(plan->tiles, direct::threads / lanes * Tuning::turns);
+      divide_up(plan->tiles, direct::threads / lanes * Tuning::tiles_per_team);
   const std::int64_t fetch_blocks = blocks_per_slice * plan->slices;
-  const fetch_grid grid{divisor(blocks_per_slice), std::countr_zero(static_cast<unsigned>(lanes)),
-                        Tuning::turns};
+  const fetch_grid grid{divisor(blocks_per_slice), std::countr_zero(static_cast<unsigned>(lanes))};
   const launch_shape tile_shape{
       std::min<std::int64_t>(plan->tiles,
                              call.multiprocessors() * Tuning::tile_blocks_per_multiprocessor),

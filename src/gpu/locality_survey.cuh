@@ -5,6 +5,7 @@
 // whether the indices are sorted, clustered, strided or skewed.
 #pragma once
 
+#include "gpu/covering_packets.cuh"
 #include "gpu/overlap.cuh"
 #include "gpu/table_reader.cuh"
 
@@ -13,8 +14,6 @@
 #include <algorithm>
 
 namespace lanewise::detail::on_gpu {
-
-inline constexpr int sector_bytes = 32;
 
 struct locality_survey {
   static constexpr int windows = 16;

@@ -13,8 +13,12 @@ void reduce(gpu_call& call, const reduction_problem& problem) {
   with_reducer(problem, [&]<class Reducer>(const Reducer& reducer) {
     const auto* items = static_cast<const typename Reducer::item*>(problem.in);
     if (split.outer * split.inner == 1) return reduce_whole(call, reducer, items, split.length);
-    if (split.inner == 1 && split.length * sizeof(*items) >= row_tuning::least_row_bytes) {
-      return reduce_rows<row_tuning>(call, reducer, items, split);
+    using rows = row_tuning<sizeof(*items), sizeof(typename Reducer::partial)>;
+    const std::int64_t row_bytes = split.length * std::int64_t{sizeof(*items)};
+    // Rows of whole sectors would all start in the same few banks of shared memory.
+    if (split.inner == 1 && row_bytes >= (row_bytes % sector_bytes == 0 ? rows::least_round_bytes
+                                                                        : rows::least_bytes)) {
+      return reduce_rows<rows>(call, reducer, items, split);
     }
     reduce_staged<staged_tuning>(call, reducer, items, split);
   });

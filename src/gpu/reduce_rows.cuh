@@ -61,21 +61,21 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
   const auto lane = static_cast<int>(threadIdx.x) & (lanes - 1);
   const std::int64_t first = tiles.offset_of(own) + slab * tiles.extents().length;
 
+  const auto reduce_with = [&](auto load) {
+    return reduce_covering_packets<Tuning::packets_in_flight>(reducer, in.items + first, own.rows,
+                                                              own.first_row, lane, lanes, load);
+  };
   auto total = reducer.identity();
-  if (slab >= own.slabs) {
-  } else if (in.surrounds(first, first + own.rows)) [[likely]] {
-    total = reduce_covering_packets<Tuning::packets_in_flight>(
-        reducer, in.items + first, own.rows, own.first_row, lane, lanes, [](const Item* aligned) {
-          wide<Item> loaded;
-          loaded.template load<Tuning::hint>(aligned);
-          return loaded.words[0];
-        });
-  } else {
-    total = reduce_covering_packets<Tuning::packets_in_flight>(
-        reducer, in.items + first, own.rows, own.first_row, lane, lanes, [&](const Item* aligned) {
-          return in.holds(aligned) ? *reinterpret_cast<const uint4*>(aligned)
-                                   : in.at_edge(in, aligned);
-        });
+  if (slab < own.slabs && in.surrounds(first, first + own.rows)) [[likely]] {
+    total = reduce_with([](const Item* aligned) {
+      wide<Item> loaded;
+      loaded.template load<Tuning::hint>(aligned);
+      return loaded.words[0];
+    });
+  } else if (slab < own.slabs) {
+    total = reduce_with([&](const Item* aligned) {
+      return in.holds(aligned) ? *reinterpret_cast<const uint4*>(aligned) : in.at_edge(in, aligned);
+    });
   }
   total = combine_adjacent<Tuning::threads>(reducer, total, lanes);
   if (lane == 0 && slab < own.slabs)
@@ -95,8 +95,7 @@ void reduce_rows(gpu_call& call, const Reducer& reducer, const Item* items,
       std::clamp<std::int64_t>(to_fill, Tuning::packets_in_flight, Tuning::most_packets_per_thread);
   const std::int64_t wanted_lanes =
       divide_up(row_packets, std::min<std::int64_t>(to_fill, Tuning::packets_per_thread));
-  const auto lanes = std::bit_ceil(
-      static_cast<unsigned>(std::clamp<std::int64_t>(wanted_lanes, Tuning::least_lanes, threads)));
+  const auto lanes = std::bit_ceil(static_cast<unsigned>(std::min(wanted_lanes, threads)));
   const tile_grid tiles(split,
                         {static_cast<int>(threads / lanes),
                          even_share(split.length, threads * most_packets * packet_items), 1});

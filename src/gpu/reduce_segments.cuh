@@ -33,20 +33,13 @@ struct segment_job {
   std::int64_t segments;
   int gap;
   unsigned blocks;
-  std::int64_t even_share;                      // of the items
   loose_ends<typename Reducer::partial>* ends;  // for each block
   offset_check* checks;                         // for each block, and then for them all
 };
 
 // Every thread calls it. `own` is in shared memory.
-template <class Tuning, class Reducer>
+template <class Reducer>
 __device__ void find_share(const segment_job<Reducer>& job, share& own) {
-  // DRAM would idle during the search. Where segments are much alike, this is where it will end.
-  const std::int64_t guess = job.even_share * blockIdx.x;
-  constexpr std::int64_t item_bytes = sizeof(*job.in.items);
-  prefetch_run<Tuning::threads, Tuning::guess_step>(
-      job.in.items + guess,
-      static_cast<int>(::min(job.even_share * item_bytes, std::int64_t{Tuning::guess_bytes})));
   const unsigned warp = threadIdx.x / warp_size;
   const work_line line(job.offsets, job.segments, job.gap, job.blocks);
   if (warp < 2) {
@@ -73,19 +66,16 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
   __shared__ offset_check found;
   let_next_kernel_start();
   if (threadIdx.x == 0) found = {none_bad, false};
-  find_share<Tuning>(job, own);
+  find_share(job, own);
   const Reducer& reducer = job.reducer;
   const auto items = static_cast<int>(own.to.item - own.base);
   const auto last_turn = static_cast<int>(own.to.segment - own.from.segment);
   const std::int64_t first_segment = own.from.segment;
 
-  segment_cursor<Offset, Tuning> cursor(job.offsets, job.segments, own, found);
+  segment_cursor<Offset, Tuning::threads> cursor(job.offsets, job.segments, own, found);
   long_chain<Reducer> earlier(reducer);  // of the cursor's segment, in earlier tiles
   for (int start = 0; start == 0 || start < items; start += tree_type::capacity) {
     const int stop = ::min(items, start + tree_type::capacity);
-    prefetch_run<Tuning::threads, Tuning::ahead_step>(
-        job.in.items + own.base + stop,
-        ::min(items - stop, tree_type::capacity) * static_cast<int>(sizeof(*job.in.items)));
     tree.build(reducer, job.in, own.base + start, stop - start);
     for (; cursor.turn <= last_turn && cursor.first <= stop; cursor.advance()) {
       auto result =
@@ -166,10 +156,10 @@ const std::uint64_t* reduce_segments(gpu_call& call, const Reducer& reducer,
                                 problem.reduce.split.length};
   const int gap = Tuning::segment_cost_bytes / sizeof(Item);
   const std::int64_t work = in.count + problem.segments * gap;
-  const std::int64_t blocks = std::max(
-      divide_up(work, longest_share),
-      std::min(divide_up(work, tile_items),
-               call.multiprocessors() * Tuning::blocks_per_multiprocessor * Tuning::waves));
+  const std::int64_t blocks =
+      std::max(divide_up(work, longest_share),
+               std::min(divide_up(work, tile_items),
+                        call.multiprocessors() * Tuning::blocks_per_multiprocessor));
 
   const auto records = static_cast<std::size_t>(blocks) + 1;
   auto* checks =
@@ -180,7 +170,6 @@ const std::uint64_t* reduce_segments(gpu_call& call, const Reducer& reducer,
                                  problem.segments,
                                  gap,
                                  static_cast<unsigned>(blocks),
-                                 in.count / blocks,
                                  reinterpret_cast<ends*>(checks + records),
                                  checks};
   launch(call,

@@ -38,10 +38,9 @@ class tile_layout {
   // Every thread calls it. Returns where the tile's first item will lie.
   template <int Threads>
   __device__ const Item* stage(const readable_array<Item>& in, std::int64_t offset,
-                               const tile_size& size, int buffer = 0) const {
+                               const tile_size& size) const {
     const Item* source = in.items + offset;
-    Item* staged =
-        reinterpret_cast<Item*>(dynamic_shared_memory() + buffer * bytes_) + skew_of(source);
+    Item* staged = reinterpret_cast<Item*>(dynamic_shared_memory()) + skew_of(source);
     const auto thread = static_cast<int>(threadIdx.x);
     if (run_is_ == unit::tile) {
       const int count = size.slabs * size.rows * size.columns;
@@ -131,22 +130,12 @@ __global__ void __launch_bounds__(Tuning::threads)
   const int start = place.slab * layout.slab_pitch + place.lane * layout.row_pitch + place.column;
   const int pitch = team.lanes() * layout.row_pitch;
   long_chain<Reducer> total(reducer);
-  const auto stage = [&](int done, int buffer) {
-    const tile_size size{own.slabs, ::min(staged_rows, own.rows - done), own.columns};
-    return layout.template stage<Tuning::threads>(
-        in, tiles.offset_of(own) + done * tiles.extents().inner, size, buffer);
-  };
-  const Item* coming = Tuning::buffers == 2 ? stage(0, 0) : nullptr;
-  for (int done = 0, buffer = 0; done < own.rows; done += staged_rows) {
+  for (int done = 0; done < own.rows; done += staged_rows) {
     const int rows = ::min(staged_rows, own.rows - done);
-    const Item* staged = coming;
-    if constexpr (Tuning::buffers == 1) {
-      if (done > 0) __syncthreads();
-      staged = stage(done, 0);
-    }
+    if (done > 0) __syncthreads();
+    const Item* staged = layout.template stage<Tuning::threads>(
+        in, tiles.offset_of(own) + done * tiles.extents().inner, {own.slabs, rows, own.columns});
     finish_staging();
-    if (Tuning::buffers == 2 && done + staged_rows < own.rows)
-      coming = stage(done + staged_rows, buffer ^= 1);
     if (!place.lies_in(own)) continue;
     const int steps = team.steps_of(place.lane, rows);
     auto chain = short_chain<Reducer>::empty(reducer);
@@ -178,18 +167,18 @@ void reduce_short_axis(const gpu_call& call, const Reducer& reducer, const reada
 
 template <class Tuning, class Reducer, class Item>
 void reduce_long_axis(gpu_call& call, const Reducer& reducer, const readable_array<Item>& in,
-                      const axis_split& split, std::int64_t capacity) {
+                      const axis_split& split) {
   constexpr int threads = Tuning::threads;
-  const int widest = split.length * threads <= capacity * Tuning::narrow_after
-                         ? threads
-                         : std::min<int>(threads, Tuning::strip_bytes / sizeof(Item));
-  const int columns = even_share(split.inner, split.inner <= threads ? threads : widest);
+  const std::int64_t capacity = Tuning::long_tile_bytes / sizeof(Item);
+  const int columns =
+      even_share(split.inner, std::min<int>(threads, Tuning::strip_bytes / sizeof(Item)));
   const int lanes = threads / columns;
   const bool fits = split.length * columns <= capacity;
   const int staged_rows =
       static_cast<int>(fits ? split.length : capacity / columns / lanes * lanes);
   const int slabs = fits && columns == split.inner
-                        ? even_share(split.outer, capacity / (split.length * columns))
+                        ? even_share(split.outer, std::min<std::int64_t>(
+                                                      capacity / (split.length * columns), lanes))
                         : 1;
 
   // The axis is split only as far as it takes to fill the GPU.
@@ -206,20 +195,19 @@ void reduce_long_axis(gpu_call& call, const Reducer& reducer, const readable_arr
   const tile_layout<Item> layout(split, staged);
   const part_results<Reducer> results(call, tiles);
   launch(call, reduce_long_axis_kernel<Tuning, Reducer>,
-         {tiles.blocks(), threads,
-          layout.shared_bytes() * (stages_per_block > 1 ? Tuning::buffers : 1)},
-         reducer, in, tiles, layout, staged_rows, teams(staged, threads), results);
+         {tiles.blocks(), threads, layout.shared_bytes()}, reducer, in, tiles, layout, staged_rows,
+         teams(staged, threads), results);
   fold_parts(call, reducer, results);
 }
 
 template <class Tuning, class Reducer, class Item = typename Reducer::item>
 void reduce_staged(gpu_call& call, const Reducer& reducer, const Item* items,
                    const axis_split& split) {
-  const std::int64_t capacity = Tuning::tile_bytes / sizeof(Item);
+  const std::int64_t capacity = Tuning::short_tile_bytes / sizeof(Item);
   const readable_array<Item> in{items, split.outer * split.length * split.inner};
   if (split.length * Tuning::threads <= capacity)
     return reduce_short_axis<Tuning>(call, reducer, in, split, capacity);
-  reduce_long_axis<Tuning>(call, reducer, in, split, capacity);
+  reduce_long_axis<Tuning>(call, reducer, in, split);
 }
 
 }  // namespace lanewise::detail::on_gpu

@@ -18,10 +18,8 @@ struct alignas(16) offset_check {
 // One thread's way through every `Threads`-th segment of a block's share, the last of which the
 // block leaves unfinished. Segments may be a few bytes long, so the usual step is a handful of
 // instructions, on offsets that were requested a turn before.
-template <class Offset, class Tuning>
+template <class Offset, int Threads>
 class segment_cursor {
-  static constexpr int threads = Tuning::threads;
-
  public:
   // `found` is in shared memory.
   __device__ segment_cursor(const offset_list& offsets, std::int64_t segments, const share& own,
@@ -34,13 +32,13 @@ class segment_cursor {
         low_(static_cast<Offset>(own.from.item)),
         high_(static_cast<Offset>(own.to.item)),
         base_(static_cast<Offset>(own.base)),
-        turn(static_cast<int>(threadIdx.x) - threads) {
+        turn(static_cast<int>(threadIdx.x) - Threads) {
     request();
     advance();
   }
 
   __device__ void advance() {
-    turn += threads;
+    turn += Threads;
     first = static_cast<int>(first_bits_ - base_);
     end = static_cast<int>(end_bits_ - base_);
     if (turn >= readable_ || first_bits_ < low_ || end_bits_ < first_bits_ || end_bits_ > high_)
@@ -51,12 +49,10 @@ class segment_cursor {
 
  private:
   __device__ void request() {
-    if (turn + threads >= readable_) return;
-    const Offset* next = bits_ + (turn + threads);
+    if (turn + Threads >= readable_) return;
+    const Offset* next = bits_ + (turn + Threads);
     first_bits_ = __ldg(next);
     end_bits_ = __ldg(next + 1);
-    if (Tuning::prefetched_turns > 0 && turn + (1 + Tuning::prefetched_turns) * threads < readable_)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(next + Tuning::prefetched_turns * threads));
   }
 
   // For segments at the ends of the share, and for bad offsets.

@@ -1,4 +1,4 @@
-// Reducing up to 64 single items in as few instructions as each reducer allows. Narrow items come
+// Reducing up to 256 single items in as few instructions as each reducer allows. Narrow items come
 // so fast that every instruction counts. `add` takes the items in order, with their step from 0;
 // `value` takes the first one's position and the distance between them.
 #pragma once

@@ -20,24 +20,34 @@ struct reverse_tuning {
   static constexpr int threads = 512;
 };
 
+// 95% to 99% of a copy for rows of 1 byte up, against 93% to 98% with 128 threads and 16 KiB.
 struct reverse_axis_tuning {
-  static constexpr int threads = 128;
-  static constexpr int tile_bytes = 16384;
+  static constexpr int threads = 256;
+  static constexpr int tile_bytes = 24576;
 };
 
 struct row_gather_tuning {
   static constexpr int threads = 256;
   static constexpr int bytes_per_thread = 64;
-  static constexpr int most_stores = 8;
+  static constexpr int most_stores = 16;
   static constexpr int most_rows_per_thread = 8;
   static constexpr cache_hint hint = cache_hint::streaming;
 };
 
-struct wide_row_tuning {
+struct column_gather_tuning {
   static constexpr int threads = 256;
+  static constexpr int bytes_in_flight = 32;
+  static constexpr int least_periods = 4;
+  static constexpr int most_periods = 32;
+  static constexpr int share_of_l2 = 4;
+};
+
+// Shifting pays only where the plain kernel would move 1 or 2 bytes at a time.
+struct wide_row_tuning {
+  static constexpr int threads = 128;
   static constexpr int packets_per_thread = 4;
   static constexpr int least_lanes = 4;
-  static constexpr int least_row_bytes = 128;
+  static constexpr int least_row_bytes = 100;
 };
 
 struct partition_tuning {
@@ -47,60 +57,60 @@ struct partition_tuning {
     static constexpr int most_packets_per_thread = 8;
     static constexpr cache_hint hint = cache_hint::streaming;
   };
+  // Tiles of 64 KiB were slower: too few blocks are resident to cover the barriers.
   static constexpr int threads = 512;
   static constexpr int tile_bytes = 32768;
   static constexpr int blocks_per_multiprocessor = 2;
-  static constexpr int tile_blocks_per_multiprocessor = 2;
-  static constexpr int fetch_blocks_per_multiprocessor = 8;
+  static constexpr int tile_blocks_per_multiprocessor = 3;
+  // Small slices stay in L2, but leave each tile only a few rows in each.
+  static constexpr int wanted_slices = 64;
   static constexpr int most_slices = 512;
-  static constexpr int slices_in_l2 = 6;
+  static constexpr int least_slices_in_l2 = 6;
+  static constexpr int most_slices_in_l2 = 12;
+  static constexpr int fetch_blocks_per_multiprocessor = 8;
   static constexpr int fetches_in_flight = 3;
   static constexpr int rows_per_lane = 2;
   static constexpr int least_lanes = 4;
-  static constexpr int turns = 4;
-  static constexpr int early_tiles = 264;
-  static constexpr int align = 128;
-  static constexpr int slot_mode = 0;
-  static constexpr int table_mode = 0;
-  static constexpr bool tickets = true;
+  static constexpr int tiles_per_team = 4;
+  // It pays from a table of 48 MiB and an index for every 32 bytes of it. The gain is 1.5x at
+  // 2 GiB, 1.3x at 4 GiB, and gone at 8 GiB.
   static constexpr int cached_percent_of_l2 = 75;
   static constexpr int least_table_percent_of_l2 = 100;
   static constexpr int most_table_in_l2s = 90;
   static constexpr int most_table_bytes_per_index = 24;
 };
 
+// Narrow items and positions cost more instructions for each row, which fewer lanes share out.
+template <int ItemBytes, int PartialBytes>
 struct row_tuning {
+  static constexpr bool costly = ItemBytes < 4 || PartialBytes > 8;
   static constexpr int threads = 256;
-  static constexpr int blocks_per_multiprocessor = 4;
+  static constexpr int blocks_per_multiprocessor = PartialBytes > 8 ? 4 : 6;  // 6 would spill
   static constexpr int packets_in_flight = 4;
-  static constexpr int packets_per_thread = 8;
-  static constexpr int most_packets_per_thread = 16;
-  static constexpr int least_lanes = 1;
-  static constexpr int least_row_bytes = 64;
-  static constexpr cache_hint hint = cache_hint::normal;
+  static constexpr int packets_per_thread = costly ? 8 : 6;
+  static constexpr int most_packets_per_thread = 8;
+  static constexpr int least_bytes = costly ? 400 : 128;
+  static constexpr int least_round_bytes = 64;
+  static constexpr cache_hint hint = cache_hint::streaming;
 };
 
+// Two buffers of 16 KiB were no faster than one of 32. Narrower strips are slower.
 struct staged_tuning {
   static constexpr int threads = 256;
-  static constexpr int tile_bytes = 16384;
+  static constexpr int short_tile_bytes = 16384;
   static constexpr int ways = 4;
   static constexpr int most_results_per_thread = 16;
-  static constexpr int wanted_per_multiprocessor = 5;
-  static constexpr int buffers = 2;
-  static constexpr int strip_bytes = 512;
-  static constexpr int narrow_after = 8;
+  static constexpr int long_tile_bytes = 32768;
+  static constexpr int strip_bytes = 1024;
+  static constexpr int wanted_per_multiprocessor = 4;
 };
 
+// One wave of blocks, since each starts with a search. Prefetching the next tile was slower.
 struct segment_tuning {
   static constexpr int threads = 256;
   static constexpr int blocks_per_multiprocessor = 6;
-  static constexpr int waves = 1;
   static constexpr int segment_cost_bytes = 16;
   static constexpr int most_single_items = 7;
-  static constexpr int prefetched_turns = 4;
-  static constexpr int guess_step = 64;
-  static constexpr int guess_bytes = 16384;
-  static constexpr int ahead_step = 64;
 };
 
 }  // namespace lanewise::detail::on_gpu

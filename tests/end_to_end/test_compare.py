@@ -9,6 +9,7 @@ from running import ROOT, InAFolder
 
 PAIRS = ROOT / "tests" / "lab" / "programs" / "pairs.cu"
 TROUBLE = PAIRS.with_name("trouble.cu")
+STAGES = PAIRS.with_name("stages.cu")
 ON_GPU = bool(os.environ.get("LANEWISE_TEST_GPU"))
 
 # For each case: the baseline, and words from the difference in its faulty form.
@@ -77,6 +78,18 @@ class Compare(InAFolder):
         ]:
             with self.subTest(flags):
                 self.assertEqual(self.compare(PAIRS, name, form, flags=flags)[0].returncode, code)
+
+    def test_names_decide_where_one_kernel_met_anothers_output(self):
+        for what, code, pairs, set_up in [
+            ("versions_without_reset", 1, [("bump", "bump_fast", "differ")], "init_items"),
+            ("strangers", 2, [], "init_items"),
+            ("phases", 2, [], "init_items"),
+            ("generators", 0, [("draw_naive", "draw_tiled", "agree")], "warm_up"),
+        ]:
+            with self.subTest(what):
+                done, report = self.compare(STAGES, what)
+                self.assertEqual((done.returncode, outputs(report)), (code, pairs), done.stdout)
+                self.assertIn(set_up, report["set_up"])
 
     def test_trouble(self):
         for check in (self.cut_short, self.no_pair, self.named_kernels, self.page):

@@ -136,6 +136,18 @@ TEST_P(Engine, RejectsAChangedInputHoweverSlight) {
                   "the input in[3] changed from 3");
 }
 
+TEST_P(Engine, JudgesAlikeWhereItKeepsTheExpectedContents) {
+  subject_.keeps_expected = true;
+  add("changes the input", flaw::changes_input);
+  add("right", flaw::none);
+  add("wrong", flaw::wrong_value);
+  add("close", flaw::slightly_off);
+  add("short", flaw::skips_last);
+  std::vector<bool> verified;
+  for (const row& one : judge_.verify(subject_).rows) verified.push_back(one.verified());
+  EXPECT_THAT(verified, testing::ElementsAre(false, true, false, true, false));
+}
+
 TEST_P(Engine, RejectsAFailedLaunch) {
   subject_.variants.push_back({"refused", GetParam(), [](const arguments& at) {
                                  if (GetParam() == processor::cpu)
@@ -212,6 +224,7 @@ TEST(Sampling, OnlyRowsWithoutAVerdictGoOnPastTheLeastRounds) {
     void copy(region, const std::byte*) override {}
     void fill(region, std::byte) override {}
     void read(region) override {}
+    bool same(region /*first*/, const std::byte* /*second*/) override { return false; }
     void run(const work& task) override { task(); }
     std::optional<double> time(const work& task, clock) override { return task(), next; }
     [[nodiscard]] std::size_t eviction_bytes() const override { return 0; }

@@ -121,6 +121,23 @@ TEST_P(Gather, RowsAroundEachKindOfTile) {
   }
 }
 
+// Sources are reused once the output repeats four times, after at least 256 stores each.
+TEST_P(Gather, ColumnsOfManySlabs) {
+  const auto columns = [this]<class T>(T) {
+    for (const std::int64_t slabs : {3, 4, 13, 131}) {
+      for (const std::int64_t count : {1, 30, 1025}) {
+        check<T, int>({{slabs, 11}, 1}, count, false);
+        check<T, std::int64_t>({{slabs, 5, 3}, 1}, count, random_.one_in(2));
+      }
+    }
+    check<T, int>({{40'001, 7}, 1}, 3, false);
+  };
+  columns(std::uint8_t{});
+  columns(float16{});
+  columns(float{});
+  columns(blob<16, std::uint64_t>{});
+}
+
 TEST_P(Gather, ModesAreNumPys) {
   EXPECT_THAT(take<int>({-1, -3, 2}, index_mode::raise), ElementsAre(30, 10, 30));
   EXPECT_THAT(take<int>({-4, -1, 3, 7}, index_mode::wrap), ElementsAre(30, 30, 10, 20));

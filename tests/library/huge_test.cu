@@ -160,6 +160,16 @@ TEST_P(HugeArrays, AlongAnAxis) {
       items, [](std::int64_t i) { return pattern{}((rows - 1 - i / width) * width + i % width); });
 }
 
+TEST_P(HugeArrays, Segments) {
+  constexpr std::int64_t count = two_to_32 + 1000;
+  const auto items = patterned(reserve(count), count);
+  const auto sums = output<std::uint64_t>(3);
+  segment_sum(on(), items, input<std::int64_t>({0, 128, count - 1, count}), sums);
+  const std::uint64_t last = pattern{}(count - 1);
+  EXPECT_THAT(sums.read(),
+              ElementsAre(pattern_sum(128), pattern_sum(count) - pattern_sum(128) - last, last));
+}
+
 LANEWISE_ON_EACH_BACKEND(HugeArrays);
 
 }  // namespace

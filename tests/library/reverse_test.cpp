@@ -85,10 +85,11 @@ TEST_P(Reverse, MatchesTheReferenceOnSeededShapes) {
   check_seeded_shapes<blob<48, std::uint64_t>>();
 }
 
-// A tile holds 16 KiB of whole slabs, or else 8 KiB of rows, or of one row, and their mirror image.
+// A tile holds 24 KiB of whole slabs, or else 12 KiB of rows, or of one row, and their mirror
+// image.
 TEST_P(Reverse, AxesAroundEachKindOfTile) {
   const auto around_tiles = [this]<class T>(T) {
-    constexpr std::int64_t half = 8192 / sizeof(T);
+    constexpr std::int64_t half = 12288 / sizeof(T);
     std::vector<axis_case> shapes{{{3000, 2, 3}, 1}, {{3, 1, 3 * half}, 1}};
     for (const std::int64_t size : sizes_around({half, 2 * half})) {
       shapes.insert(shapes.end(), {{{3, size}, 1}, {{2, size / 3, 3}, 1}, {{2, 3, size}, 1}});

@@ -138,6 +138,52 @@ TEST_F(Runtime, EveryCallButRaiseCanBeCapturedAndReplayed) {
   }
 }
 
+// A table past the cache, and enough scattered indices for the partitioned gather.
+struct scattered_gather {
+  static constexpr int length = 1 << 25;
+
+  static std::vector<int> permutation() {
+    std::vector<int> made(length);
+    for (unsigned i = 0; int& index : made) {
+      const unsigned mixed = i++ * 0x9e37'79b1U % length;
+      index = static_cast<int>((mixed ^ mixed >> 12) * 0x85eb'ca6bU % length);
+    }
+    return made;
+  }
+
+  void queue(gpu on) const { gather(on, items, items, out, {.mode = index_mode::clip}); }
+
+  void expect_done() const {
+    std::vector<int> expected = items.initial();
+    for (int& item : expected) item = items.initial().data()[item];
+    EXPECT_TRUE(same_bits(out.read(), expected));
+  }
+
+  array<int> items{side::gpu, permutation()};
+  array<int> out{side::gpu, poisoned<int>(length)};
+};
+
+TEST_F(Runtime, CallsOfSeveralLaunchesCanBeCaptured) {
+  const auto stream = make_stream();
+  const gpu on{stream.get()};
+  const scattered_gather scattered;
+  const auto items = filled(0);
+  const array<int> offsets(side::gpu, {0, 1, count});
+  const auto totals = results(2);
+  const auto graph = capture(on.stream, [&] {
+    scattered.queue(on);
+    transform(on, items, items, plus_one{});
+    EXPECT_TRUE(
+        throws(error_code::capture, "clip", [&] { segment_sum(on, items, offsets, totals); }));
+    segment_sum(on, items, offsets, totals, {.mode = index_mode::clip});
+  });
+  for (std::int64_t replay = 1; replay <= 2; ++replay) {
+    ASSERT_CUDA(cudaGraphLaunch(graph.get(), on.stream));
+    EXPECT_THAT(totals.read(), ElementsAre(replay, replay * (count - 1)));
+    scattered.expect_done();
+  }
+}
+
 TEST_F(Runtime, UnderCaptureTellsTheGraphsOwnMemoryFromTheHosts) {
   const auto stream = make_stream();
   const gpu on{stream.get()};
@@ -228,23 +274,38 @@ class FreshProcess : public on_gpu {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     EXPECT_EXIT((test(), std::_Exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
   }
+
+  static std::vector<std::shared_ptr<void>> all_free_memory() {
+    std::vector<std::shared_ptr<void>> hoard;
+    for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 16; bytes /= 2) {
+      for (void* block = nullptr; cudaMalloc(&block, bytes) == cudaSuccess;)
+        hoard.emplace_back(block, cudaFree);
+    }
+    return hoard;
+  }
 };
 
 TEST_F(FreshProcess, RecoversFromAFullGpu) {
   expect_to_pass([] {
     const auto items = filled(1);
     const auto total = results(1);
-    std::vector<std::shared_ptr<void>> hoard;
-    for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 16; bytes /= 2) {
-      for (void* block = nullptr; cudaMalloc(&block, bytes) == cudaSuccess;)
-        hoard.emplace_back(block, cudaFree);
-    }
+    auto hoard = all_free_memory();
     EXPECT_TRUE(
         throws(error_code::out_of_memory, "out of memory", [&] { sum(gpu{}, items, total); }));
     hoard.clear();
     EXPECT_TRUE(same_bits(total.read(), total.initial()));
     sum(gpu{}, items, total);
     EXPECT_THAT(total.read(), ElementsAre(count));
+  });
+}
+
+TEST_F(FreshProcess, GathersDirectlyWhereThereIsNoScratch) {
+  expect_to_pass([] {
+    const scattered_gather scattered;
+    gather(gpu{}, filled(0), filled(0), filled(0), {.mode = index_mode::clip});  // loads the kernel
+    const auto hoard = all_free_memory();
+    scattered.queue(gpu{});
+    scattered.expect_done();
   });
 }
 

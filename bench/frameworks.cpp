@@ -1,0 +1,59 @@
+#include "bench/frameworks.hpp"
+
+#include "lab/report/json.hpp"
+
+#include <stdexcept>
+
+namespace lanewise::bench {
+namespace {
+
+using lab::json;
+
+json answer_to(frameworks::channel ask, const json& request) {
+  json answer = json::parse(ask(request.dump().c_str()));
+  if (answer.contains("error")) throw std::runtime_error(answer["error"].get<std::string>());
+  return answer["result"];
+}
+
+json request_to_run(const std::string& peer, const operation& call, const lab::arguments& at) {
+  json request{{"ask", "run"},
+               {"peer", peer},
+               {"operation", call.name},
+               {"axis", call.axis ? json(*call.axis) : json()},
+               {"stream", reinterpret_cast<std::uintptr_t>(at.stream)},
+               {"timed", at.timed}};
+  for (const array& one : call.arrays) {
+    request["arrays"].push_back(
+        {{"address", reinterpret_cast<std::uintptr_t>(at.pointers[one.buffer])},
+         {"type", type_name(one.type)},
+         {"shape", std::vector(one.extents.begin(), one.extents.end())}});
+  }
+  return request;
+}
+
+}  // namespace
+
+std::string type_name(detail::item_type type) {
+  using detail::item_kind;
+  const char* kind = type.kind == item_kind::signed_integer     ? "int"
+                     : type.kind == item_kind::unsigned_integer ? "uint"
+                     : type.kind == item_kind::brain_float      ? "bfloat"
+                                                                : "float";
+  return kind + std::to_string(8 * type.bytes);
+}
+
+std::vector<std::pair<std::string, std::string>> frameworks::versions() const {
+  return answer_to(ask_, {{"ask", "versions"}});
+}
+
+void frameworks::enter(lab::trial& trial, const operation& call) const {
+  const std::vector<std::string> peers =
+      answer_to(ask_, {{"ask", "peers"}, {"operation", call.name}});
+  for (const std::string& peer : peers) {
+    trial.on_gpu(peer, [ask = ask_, peer, call](const lab::arguments& at) {
+      answer_to(ask, request_to_run(peer, call, at));
+    });
+  }
+}
+
+}  // namespace lanewise::bench

@@ -1,0 +1,53 @@
+// Peers that live in Python. They work on the engine's buffers and stream, like any other variant.
+#pragma once
+
+#include "lab/engine/trial.hpp"
+
+#include <lanewise/lanewise.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lanewise::bench {
+
+// As NumPy spells it.
+std::string type_name(detail::item_type type);
+
+// One of a trial's buffers, with its type and shape.
+struct array {
+  std::size_t buffer;
+  detail::item_type type;
+  shape extents;
+
+  template <class T>
+  array(lab::handle<T> handle, const shape& extents_of_it)
+      : buffer(handle.index),
+        type(detail::item_type_of<std::remove_const_t<T>>),
+        extents(extents_of_it) {}
+};
+
+// A call, as frameworks.py knows it: inputs first, and the output last.
+struct operation {
+  std::string name;
+  std::vector<array> arrays;
+  std::optional<int> axis = {};
+};
+
+class frameworks {
+ public:
+  // Takes a request and gives the answer, both in JSON. The answer lasts until the next request.
+  using channel = const char* (*)(const char* request);
+
+  explicit frameworks(channel ask) : ask_(ask) {}
+
+  // Each one's version, or why it is missing.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> versions() const;
+  // Adds a variant for each one that has the operation.
+  void enter(lab::trial& trial, const operation& call) const;
+
+ private:
+  channel ask_;
+};
+
+}  // namespace lanewise::bench

@@ -1,0 +1,27 @@
+// Seeded indices and segment offsets.
+#pragma once
+
+#include "bench/cases.hpp"
+
+namespace lanewise::bench {
+
+enum class order : std::uint8_t {
+  random,
+  reversed,
+  sorted,
+  clustered,  // runs of 4,096 indices, each within 4,096 rows somewhere
+  zipf,       // the nth most wanted row is wanted 1/n as often, and lies anywhere
+};
+
+positions indices_in(order how, std::int64_t count, std::int64_t length);
+
+enum class lengths : std::uint8_t {
+  equal,
+  uniform,    // from 0 to twice the mean
+  power_law,  // Pareto's, with a shape of 1.5
+};
+
+// They cover `items`, and the last segment takes what is left.
+positions offsets_with(lengths how, std::int64_t mean, std::int64_t items);
+
+}  // namespace lanewise::bench

@@ -1,0 +1,130 @@
+// Seeded shapes, types, axes and offsets, against the ceiling. They find the cliffs between the
+// listed cases.
+#include "bench/patterns.hpp"
+#include "bench/race.hpp"
+#include "lab/engine/seeded.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace lanewise::bench {
+namespace {
+
+using detail::item_type_of;
+
+constexpr int cases = 200;
+constexpr std::int64_t mib = 1 << 20;
+constexpr std::int64_t least_bytes_with_target = 64 * mib;
+
+constexpr std::array integers{item_type_of<std::uint8_t>, item_type_of<std::int16_t>,
+                              item_type_of<std::int32_t>, item_type_of<std::int64_t>};
+constexpr std::array reals{item_type_of<float16>, item_type_of<bfloat16>, item_type_of<float>,
+                           item_type_of<double>};
+
+class case_maker {
+ public:
+  explicit case_maker(std::uint64_t seed) : seed_(seed) {}
+
+  race next() {
+    bytes_ = spread(16 * mib, 512 * mib);
+    goal_ = {0, bytes_ >= least_bytes_with_target ? 0.7 : 0};
+    const std::size_t kind = below(10);
+    return kind < 5   ? reducing()
+           : kind < 7 ? reversing()
+           : kind < 9 ? segmenting()
+                      : gathering_rows();
+  }
+
+ private:
+  std::size_t below(std::size_t limit) { return lab::seeded_bits(seed_, draws_++) % limit; }
+
+  // Evenly by logarithm.
+  std::int64_t spread(std::int64_t low, std::int64_t high) {
+    const double ratio = static_cast<double>(high) / static_cast<double>(low);
+    return std::llround(static_cast<double>(low) *
+                        std::pow(ratio, static_cast<double>(below(mib)) / mib));
+  }
+
+  item_type integer() { return integers[below(4)]; }
+  item_type number() { return below(2) == 0 ? integer() : reals[below(4)]; }
+  item_type position_type() { return integers[2 + below(2)]; }
+
+  // The first, the last or a middle axis.
+  extents shape_of(item_type type) {
+    const std::int64_t items = bytes_ / type.bytes;
+    const std::size_t axis = below(3);
+    const std::int64_t length = spread(2, items / 4);
+    const std::int64_t rest = items / length;
+    const std::int64_t inner = axis == 0 ? rest : axis == 1 ? spread(2, rest / 2) : 1;
+    return {rest / inner, length, inner};
+  }
+
+  static std::string text_of(item_type type, extents size) {
+    return fmt::format("{} [{}, {}, {}]", type_name(type), size.outer, size.length, size.inner);
+  }
+
+  race reducing() {
+    const std::size_t kind = below(fold_names.size());
+    const item_type type = number();
+    const extents size = shape_of(type);
+    const std::size_t offset = below(4) == 0 ? below(16) : 0;
+    return {fmt::format("{} of {}{}", fold_names[kind], text_of(type, size),
+                        offset > 0 ? fmt::format(", off by {}", offset) : ""),
+            goal_, [=] { return reduction(static_cast<fold>(kind), type, size, offset); }};
+  }
+
+  race reversing() {
+    const item_type type = integer();
+    const extents size = shape_of(type);
+    const bool in_place = below(2) == 0;
+    return {fmt::format("reverse {}{}", text_of(type, size), in_place ? " in place" : ""), goal_,
+            [=] { return reversal(type, size, in_place); }};
+  }
+
+  race segmenting() {
+    const std::size_t kind = below(3);
+    const item_type type = number();
+    const item_type offset_type = position_type();
+    const std::size_t how = below(3);
+    const std::int64_t items = bytes_ / type.bytes;
+    const std::int64_t mean = spread(2, items / 4);
+    return {fmt::format("segment_{} of {} {}, {} lengths of {}, {} offsets", fold_names[kind],
+                        items, type_name(type), std::array{"equal", "uniform", "power-law"}[how],
+                        mean, type_name(offset_type)),
+            goal_, [=] {
+              return segment_reduction(static_cast<fold>(kind), type,
+                                       offsets_with(static_cast<lengths>(how), mean, items),
+                                       offset_type);
+            }};
+  }
+
+  // Random reads cannot stream, and so have no target.
+  race gathering_rows() {
+    const item_type type = integer();
+    const item_type index_type = position_type();
+    const extents size = shape_of(type);
+    const bool random = below(2) == 0;
+    return {fmt::format("gather {}, {} {} indices", text_of(type, size),
+                        random ? "random" : "reversed", type_name(index_type)),
+            random ? target{} : goal_, [=] {
+              const order how = random ? order::random : order::reversed;
+              return gathering(type, size, indices_in(how, size.length, size.length), index_type);
+            }};
+  }
+
+  std::uint64_t seed_;
+  std::uint64_t draws_ = 0;
+  std::int64_t bytes_ = 0;  // of the input
+  target goal_;
+};
+
+}  // namespace
+
+group sweep(std::uint64_t seed) {
+  group made{"sweep", {}, false};
+  for (case_maker maker(seed); made.races.size() < cases;) made.races.push_back(maker.next());
+  return made;
+}
+
+}  // namespace lanewise::bench
