@@ -71,25 +71,27 @@ std::vector<race> gathers() {
     return gathering_in(order::random, count, flat(count), type, index_type);
   };
   std::vector<race> races{
-      {"random, 2^20", {1.0}, gathering_all(order::random, 20)},
-      {"random, 2^24", {1.4}, gathering_all(order::random, 24)},
-      {"random, 2^26", {2.1}, gathering_all(order::random, 26)},
-      {"random, 2^28", {2.2}, gathering_all(order::random, 28)},
-      {"random, 2^28 of 1 byte", {1.0}, of_256_mib(bytes, ints)},
-      {"random, 2^27 of 2 bytes", {1.0}, of_256_mib(shorts, ints)},
-      {"random, 2^25 of 8 bytes", {1.0}, of_256_mib(longs, ints)},
-      {"random, 2^26, 64-bit indices", {1.0}, of_256_mib(ints, longs)},
-      {"sorted, 2^26", {0.97}, gathering_all(order::sorted, 26)},
-      {"clustered, 2^26", {0.97}, gathering_all(order::clustered, 26)},
-      {"Zipf, 2^26", {0.97}, gathering_all(order::zipf, 26)},
-      {"random, 2^20 from 2^28", {0.97}, gathering_in(order::random, two_to(20), flat(two_to(28)))},
-      {"random, 2^28 from 8 GiB",
+      {"gather, random, 2^20", {1.0}, gathering_all(order::random, 20)},
+      {"gather, random, 2^24", {1.4}, gathering_all(order::random, 24)},
+      {"gather, random, 2^26", {2.1}, gathering_all(order::random, 26)},
+      {"gather, random, 2^28", {2.2}, gathering_all(order::random, 28)},
+      {"gather, random, 2^28 of 1 byte", {1.0}, of_256_mib(bytes, ints)},
+      {"gather, random, 2^27 of 2 bytes", {1.0}, of_256_mib(shorts, ints)},
+      {"gather, random, 2^25 of 8 bytes", {1.0}, of_256_mib(longs, ints)},
+      {"gather, random, 2^26, 64-bit indices", {1.0}, of_256_mib(ints, longs)},
+      {"gather, sorted, 2^26", {0.97}, gathering_all(order::sorted, 26)},
+      {"gather, clustered, 2^26", {0.97}, gathering_all(order::clustered, 26)},
+      {"gather, Zipf, 2^26", {0.97}, gathering_all(order::zipf, 26)},
+      {"gather, random, 2^20 from 2^28",
+       {0.97},
+       gathering_in(order::random, two_to(20), flat(two_to(28)))},
+      {"gather, random, 2^28 from 8 GiB",
        {0.97},
        gathering_in(order::random, two_to(28), flat(two_to(31)))},
   };
   for (const auto& [width, lead] : {std::pair{3, 1.0}, {16, 1.5}, {100, 1.6}, {1024, 1.0}}) {
     const std::int64_t rows = two_to(28) / width;
-    races.push_back({fmt::format("random rows of {}, a quarter of 1 GiB", width),
+    races.push_back({fmt::format("gather, random rows of {}, a quarter of 1 GiB", width),
                      {lead},
                      gathering_in(order::random, rows / 4, {1, rows, width})});
   }

@@ -38,8 +38,13 @@ void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t*
   if constexpr (sizeof(Word) <= 8 && sizeof(Index) >= 4) {
     if (gather_partitioned<partition_tuning>(call, arrays, problem.length, count)) return;
   }
-  map<gather_tuning>(call, table_reader<Word>{arrays.table, arrays.find}, count, arrays.out,
-                     arrays.indices);
+  const std::int64_t table_bytes = problem.length * problem.row_bytes;
+  const bool prefetches = problem.length <= count &&
+                          table_bytes <= call.l2_bytes() / gather_tuning::prefetched_share_of_l2;
+  map<gather_tuning>(
+      call,
+      table_reader<Word>{arrays.table, arrays.find, prefetches ? static_cast<int>(table_bytes) : 0},
+      count, arrays.out, arrays.indices);
 }
 
 }  // namespace

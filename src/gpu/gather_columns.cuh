@@ -2,6 +2,7 @@
 // sources repeats along the output, so a thread works out its own once and uses them many times.
 #pragma once
 
+#include "gpu/loose_packet.cuh"
 #include "gpu/table_reader.cuh"
 
 #include <lanewise/detail/launch.cuh>
@@ -12,7 +13,7 @@ namespace lanewise::detail::on_gpu {
 
 template <class Word>
 struct column_pattern {
-  static constexpr int words_per_store = sizeof(Word) < 4 ? 4 / sizeof(Word) : 1;
+  static constexpr int words_per_store = loose_packet<Word>::count;
 
   packed_range<words_per_store> range;  // of the output
   std::int64_t row_words;
@@ -48,12 +49,14 @@ __global__ void __launch_bounds__(Tuning::threads)
   constexpr int width = column_pattern<Word>::words_per_store;
   constexpr int in_flight = Tuning::bytes_in_flight / (width * sizeof(Word));
   const auto read = [](const Word* source, std::int64_t further) {
-    return source == nullptr ? Word{} : __ldg(source + further);
+    typename loose_packet<Word>::held word{};
+    if (source != nullptr) word = __ldg(source + further);
+    return word;
   };
   if (width > 1 && grid_rank() < pattern.range.edges) {
     const Word* source[1];
     pattern.find_sources(arrays, pattern.range.edge_item(grid_rank()), source);
-    arrays.out[pattern.range.edge_item(grid_rank())] = read(source[0], 0);
+    arrays.out[pattern.range.edge_item(grid_rank())] = static_cast<Word>(read(source[0], 0));
   }
   const std::int64_t period = pattern.period_stores;
   const std::int64_t first =
@@ -66,20 +69,19 @@ __global__ void __launch_bounds__(Tuning::threads)
 
   for (std::int64_t next = first, further = 0; next < end;
        next += in_flight * period, further += in_flight * pattern.period_words) {
-    packet<Word, width> words[in_flight];
+    loose_packet<Word> loaded[in_flight];
     LANEWISE_UNROLL
     for (int step = 0; step < in_flight; ++step) {
       LANEWISE_UNROLL
       for (int i = 0; i < width; ++i) {
         if (next + step * period < end)
-          words[step].set(i, read(sources[i], further + step * pattern.period_words));
+          loaded[step].words[i] = read(sources[i], further + step * pattern.period_words);
       }
     }
     LANEWISE_UNROLL
     for (int step = 0; step < in_flight; ++step) {
       if (next + step * period < end)
-        words[step].template store<cache_hint::streaming>(
-            arrays.out + pattern.range.packet_start(next + step * period));
+        loaded[step].store(arrays.out + pattern.range.packet_start(next + step * period));
     }
   }
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gpu/covering_packets.cuh"
+#include "gpu/loose_packet.cuh"
 #include "gpu/table_reader.cuh"
 #include "gpu/tile_grid.cuh"
 
@@ -11,7 +12,7 @@ namespace lanewise::detail::on_gpu {
 
 template <class Tuning, class Word>
 struct row_gather_layout {
-  static constexpr int words_per_store = sizeof(Word) < 4 ? 4 / sizeof(Word) : 1;
+  static constexpr int words_per_store = loose_packet<Word>::count;
   static constexpr int stores = std::min<int>(
       Tuning::bytes_per_thread / (words_per_store * sizeof(Word)), Tuning::most_stores);
   static constexpr int rows_per_thread =
@@ -54,30 +55,32 @@ __global__ void __launch_bounds__(Tuning::threads)
   auto* sources = reinterpret_cast<std::int64_t*>(dynamic_shared_memory());
   const tile own = tiles.own_tile();
   find_sources<Tuning>(arrays, own, slab_rows, length, tiles.extents().inner, sources);
+  using held = typename loose_packet<Word>::held;
   const auto word_at = [&](int i) {
     const std::int64_t source = sources[i / row_words];
-    return source == layout::no_source ? Word{} : __ldg(arrays.table + source + i);
+    held word{};
+    if (source != layout::no_source) word = __ldg(arrays.table + source + i);
+    return word;
   };
 
   Word* run = arrays.out + tiles.offset_of(own);
   const auto range =
       packed_range<layout::words_per_store, int>::of(run, own.slabs * own.rows * own.columns);
   const auto thread = static_cast<int>(threadIdx.x);
-  packet<Word, layout::words_per_store> words[layout::stores];
+  if (layout::words_per_store > 1 && thread < range.edges)
+    run[range.edge_item(thread)] = static_cast<Word>(word_at(range.edge_item(thread)));
+  loose_packet<Word> loaded[layout::stores];
   LANEWISE_UNROLL
   for (int step = 0; step < layout::stores; ++step) {
     if (step * Tuning::threads + thread >= range.packets) break;
     LANEWISE_UNROLL
     for (int i = 0; i < layout::words_per_store; ++i)
-      words[step].set(i, word_at(range.packet_start(step * Tuning::threads + thread) + i));
+      loaded[step].words[i] = word_at(range.packet_start(step * Tuning::threads + thread) + i);
   }
-  if (layout::words_per_store > 1 && thread < range.edges)
-    run[range.edge_item(thread)] = word_at(range.edge_item(thread));
   LANEWISE_UNROLL
   for (int step = 0; step < layout::stores; ++step) {
     if (step * Tuning::threads + thread >= range.packets) break;
-    words[step].template store<Tuning::hint>(run +
-                                             range.packet_start(step * Tuning::threads + thread));
+    loaded[step].store(run + range.packet_start(step * Tuning::threads + thread));
   }
 }
 

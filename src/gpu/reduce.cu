@@ -13,7 +13,9 @@ void reduce(gpu_call& call, const reduction_problem& problem) {
   with_reducer(problem, [&]<class Reducer>(const Reducer& reducer) {
     const auto* items = static_cast<const typename Reducer::item*>(problem.in);
     if (split.outer * split.inner == 1) return reduce_whole(call, reducer, items, split.length);
-    using rows = row_tuning<sizeof(*items), sizeof(typename Reducer::partial)>;
+    using rows =
+        row_tuning<std::is_same_v<typename Reducer::partial, candidate>,
+                   sizeof(*items) < 4 && std::is_same_v<typename Reducer::partial, std::uint32_t>>;
     const std::int64_t row_bytes = split.length * std::int64_t{sizeof(*items)};
     // Rows of whole sectors would all start in the same few banks of shared memory.
     if (split.inner == 1 && row_bytes >= (row_bytes % sector_bytes == 0 ? rows::least_round_bytes

@@ -93,8 +93,10 @@ void reduce_rows(gpu_call& call, const Reducer& reducer, const Item* items,
       std::max<std::int64_t>(split.outer * row_packets / call.resident_threads(), 2);
   const std::int64_t most_packets =
       std::clamp<std::int64_t>(to_fill, Tuning::packets_in_flight, Tuning::most_packets_per_thread);
-  const std::int64_t wanted_lanes =
-      divide_up(row_packets, std::min<std::int64_t>(to_fill, Tuning::packets_per_thread));
+  // Short rows keep four lanes, so that a warp's loads use most of each line that they touch.
+  const std::int64_t packets_per_lane = std::clamp<std::int64_t>(
+      row_packets / 4, Tuning::packets_in_flight, Tuning::packets_per_thread);
+  const std::int64_t wanted_lanes = divide_up(row_packets, std::min(to_fill, packets_per_lane));
   const auto lanes = std::bit_ceil(static_cast<unsigned>(std::min(wanted_lanes, threads)));
   const tile_grid tiles(split,
                         {static_cast<int>(threads / lanes),

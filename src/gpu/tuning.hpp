@@ -12,6 +12,7 @@ struct gather_tuning {
   static constexpr int input_bytes_per_thread = 32;
   static constexpr int most_packets_per_thread = 2;
   static constexpr cache_hint hint = cache_hint::streaming;
+  static constexpr int prefetched_share_of_l2 = 4;
 };
 
 // 1 GiB in place: within 1% of a copy for 128 to 512 threads, aligned or not; more than one packet
@@ -31,7 +32,6 @@ struct row_gather_tuning {
   static constexpr int bytes_per_thread = 64;
   static constexpr int most_stores = 16;
   static constexpr int most_rows_per_thread = 8;
-  static constexpr cache_hint hint = cache_hint::streaming;
 };
 
 struct column_gather_tuning {
@@ -53,9 +53,9 @@ struct wide_row_tuning {
 struct partition_tuning {
   struct direct {
     static constexpr int threads = 256;
-    static constexpr int input_bytes_per_thread = 64;
-    static constexpr int most_packets_per_thread = 8;
-    static constexpr cache_hint hint = cache_hint::streaming;
+    static constexpr int input_bytes_per_thread = 16;
+    static constexpr int most_packets_per_thread = 4;
+    static constexpr cache_hint hint = cache_hint::normal;
   };
   // Tiles of 64 KiB were slower: too few blocks are resident to cover the barriers.
   static constexpr int threads = 512;
@@ -68,10 +68,10 @@ struct partition_tuning {
   static constexpr int least_slices_in_l2 = 6;
   static constexpr int most_slices_in_l2 = 12;
   static constexpr int fetch_blocks_per_multiprocessor = 8;
-  static constexpr int fetches_in_flight = 3;
+  static constexpr int fetches_in_flight = 5;
   static constexpr int rows_per_lane = 2;
   static constexpr int least_lanes = 4;
-  static constexpr int tiles_per_team = 4;
+  static constexpr int tiles_per_team = 2;
   // It pays from a table of 48 MiB and an index for every 32 bytes of it. The gain is 1.5x at
   // 2 GiB, 1.3x at 4 GiB, and gone at 8 GiB.
   static constexpr int cached_percent_of_l2 = 75;
@@ -80,17 +80,17 @@ struct partition_tuning {
   static constexpr int most_table_bytes_per_index = 24;
 };
 
-// Narrow items and positions cost more instructions for each row, which fewer lanes share out.
-template <int ItemBytes, int PartialBytes>
+// Positions cost many instructions for each lane and row, so they take fewer lanes, and leave more
+// rows to the staged kernel. Narrow extremes do the latter too.
+template <bool Positions, bool NarrowExtremes>
 struct row_tuning {
-  static constexpr bool costly = ItemBytes < 4 || PartialBytes > 8;
   static constexpr int threads = 256;
-  static constexpr int blocks_per_multiprocessor = PartialBytes > 8 ? 4 : 6;  // 6 would spill
+  static constexpr int blocks_per_multiprocessor = Positions ? 4 : 6;  // 6 would spill
   static constexpr int packets_in_flight = 4;
-  static constexpr int packets_per_thread = costly ? 8 : 6;
-  static constexpr int most_packets_per_thread = 8;
-  static constexpr int least_bytes = costly ? 400 : 128;
-  static constexpr int least_round_bytes = 64;
+  static constexpr int packets_per_thread = Positions ? 12 : 4;
+  static constexpr int most_packets_per_thread = Positions ? 12 : 8;
+  static constexpr int least_bytes = Positions ? 2800 : NarrowExtremes ? 400 : 36;
+  static constexpr int least_round_bytes = 32;
   static constexpr cache_hint hint = cache_hint::streaming;
 };
 
@@ -108,7 +108,7 @@ struct staged_tuning {
 // One wave of blocks, since each starts with a search. Prefetching the next tile was slower.
 struct segment_tuning {
   static constexpr int threads = 256;
-  static constexpr int blocks_per_multiprocessor = 6;
+  static constexpr int blocks_per_multiprocessor = 5;  // 6 would spill
   static constexpr int segment_cost_bytes = 16;
   static constexpr int most_single_items = 7;
 };
