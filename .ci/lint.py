@@ -36,7 +36,9 @@ def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
     toolkit = Path(os.environ["CUDACXX"]).resolve().parents[1]
     flags = known_flags.get(str(ROOT / name), [f"-I{ROOT}/include", f"-I{ROOT}"])
     folders = [toolkit / "include", toolkit / "include" / "cccl", Path("/usr/include/stb")]
+    folders += Path("/usr/lib").glob("*/openmpi/include")
     flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
+    flags.append("-DHWY_COMPILE_ONLY_STATIC")  # or each file would be read once for each target
     if name.endswith(".cu"):
         flags += ["-xcuda", f"--cuda-path={toolkit}", "--cuda-host-only", "-nocudalib"]
         flags = [f"-isystem{ROOT}/build/lint", "-Wno-unknown-cuda-version", *flags]

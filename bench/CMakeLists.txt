@@ -6,6 +6,8 @@ target_link_libraries(lanewise_peers PRIVATE lanewise)
 
 # run.py loads it, and brings PyTorch and CuPy into the same process.
 add_library(lanewise-bench MODULE
-  cases.cpp frameworks.cpp listed.cpp main.cpp parity_map.cu patterns.cpp race.cpp sweep.cpp)
+  cases.cpp exact_cases.cpp frameworks.cpp listed.cpp main.cpp parity_map.cu patterns.cpp race.cpp
+  standard.cpp sweep.cpp)
+set_source_files_properties(standard.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-fopenmp-simd")
 lanewise_own_target(lanewise-bench)
-target_link_libraries(lanewise-bench PRIVATE lanewise_lab lanewise_peers CLI11::CLI11)
+target_link_libraries(lanewise-bench PRIVATE lanewise_lab lanewise_peers CLI11::CLI11 TBB::tbb)

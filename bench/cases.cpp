@@ -1,6 +1,7 @@
 #include "bench/cases.hpp"
 
 #include "bench/peers.hpp"
+#include "bench/standard.hpp"
 #include "lab/engine/seeded.hpp"
 
 #include <algorithm>
@@ -37,18 +38,35 @@ using sum_of =
                        std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
                        std::conditional_t<sizeof(T) == 8, double, float>>;
 
-// Floats that are to be added come out the same in any order.
 template <class T>
-std::vector<T> seeded_items(std::int64_t count, fold kind = fold::min) {
-  return lab::tabulate<T>(count, [kind](std::int64_t position) {
-    const std::uint64_t bits = lab::seeded_bits(1, static_cast<std::uint64_t>(position));
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<std::int32_t>(bits);
-    } else {
-      return kind == fold::sum ? static_cast<float>(static_cast<std::int8_t>(bits) | 1)
-                               : static_cast<float>(static_cast<std::int32_t>(bits)) / 0x1p16F;
-    }
+std::vector<T> seeded_items(std::int64_t count) {
+  return lab::tabulate<T>(
+      count, [](std::int64_t i) { return lab::seeded_bits(1, static_cast<std::uint64_t>(i)); });
+}
+
+template <class T>
+T small_number(int value) {
+  return static_cast<T>(static_cast<float>(value + (std::is_unsigned_v<T> ? 128 : 0)));
+}
+
+// Odd, and from -63 to 63. Floats then add up to the same in any order.
+template <class T>
+std::vector<T> small_numbers(std::int64_t count) {
+  return lab::tabulate<T>(count, [](std::int64_t i) {
+    return small_number<T>(
+        (static_cast<std::int8_t>(lab::seeded_bits(1, static_cast<std::uint64_t>(i))) >> 1) | 1);
   });
+}
+
+// One item of the run gets a value that wins, so that a variant must read them all to be sure.
+template <class T>
+void plant_winner(fold kind, std::vector<T>& items, std::int64_t first, std::int64_t count,
+                  std::int64_t pitch) {
+  if (kind == fold::sum || count == 0) return;
+  const std::uint64_t bits = lab::seeded_bits(2, static_cast<std::uint64_t>(first));
+  const int magnitude = 64 + static_cast<int>(bits % 64);
+  items.data()[first + static_cast<std::int64_t>(bits / 64) % count * pitch] =
+      small_number<T>(kind == fold::max || kind == fold::argmax ? magnitude : -magnitude);
 }
 
 // What every reduction of one run of items gives.
@@ -105,41 +123,52 @@ void count_every_buffer(lab::trial& trial, traffic::like pattern) {
 
 template <class Call>
 void enter_both_modes(lab::trial& trial, Call call) {
-  trial.on_gpu(our_name, [=](const arguments& at) { call(at, index_mode::clip); });
-  trial.on_gpu(our_raising_name, [=](const arguments& at) { call(at, index_mode::raise); });
+  enter_on_both(trial, our_name,
+                [=](auto on, const arguments& at) { call(on, at, index_mode::clip); });
+  trial.on_gpu(our_raising_name,
+               [=](const arguments& at) { call(gpu{at.stream}, at, index_mode::raise); });
 }
 
 template <class T, class Result>
-void enter_cub(lab::trial& trial, fold kind, extents size, lab::handle<const T> in,
-               lab::handle<Result> out) {
+void enter_peers(lab::trial& trial, fold kind, extents size, lab::handle<const T> in,
+                 lab::handle<Result> out) {
   const auto rows = static_cast<int>(size.outer);
   const auto length = static_cast<int>(size.length);
   const auto enter = [&](const char* name, void (*call)(const T*, int, Result*, cudaStream_t)) {
     trial.on_gpu(name, [=](const arguments& at) { call(at[in], length, at[out], at.stream); });
   };
+  const auto enter_standard = [&](void (*call)(const T*, int, Result*)) {
+    trial.on_cpu("std", [=](const arguments& at) { call(at[in], length, at[out]); });
+  };
   if (size.inner > 1) return;
   if constexpr (std::is_same_v<T, float> && std::is_same_v<Result, float>) {
     if (kind != fold::sum) return;
     if (rows > 1) {
+      trial.on_cpu("std",
+                   [=](const arguments& at) { standard::row_sums(at[in], rows, length, at[out]); });
       return trial.on_gpu("CUB", [=](const arguments& at) {
         peers::row_sums(at[in], rows, length, at[out], at.stream);
       });
     }
     enter("CUB", peers::sum);
     enter("CUB atomic", peers::sum_in_any_order);
+    enter_standard(standard::sum);
   } else if constexpr (std::is_same_v<T, float>) {
-    if (kind == fold::argmin && rows == 1) enter("CUB", peers::argmin);
+    if (kind == fold::argmin && rows == 1)
+      enter("CUB", peers::argmin), enter_standard(standard::argmin);
   } else if constexpr (std::is_same_v<Result, std::uint64_t>) {
-    if (rows == 1) enter("CUB", peers::sum);
+    if (rows == 1) enter("CUB", peers::sum), enter_standard(standard::sum);
   }
 }
 
 template <class T, class Result>
 contest reduction_of(fold kind, extents size, std::size_t offset_items, Result tally<T>::* result) {
-  std::vector<T> values = seeded_items<T>(size.items(), kind);
+  std::vector<T> values = small_numbers<T>(size.items());
   std::vector<Result> expected;
   const T* next = values.data();
   for (std::int64_t slab = 0; slab < size.outer; ++slab) {
+    for (std::int64_t column = 0; column < size.inner; ++column)
+      plant_winner(kind, values, slab * size.length * size.inner + column, size.length, size.inner);
     std::vector<tally<T>> columns(static_cast<std::size_t>(size.inner));
     for (std::int64_t row = 0; row < size.length; ++row)
       for (tally<T>& column : columns) column.add(kind, *next++, row);
@@ -150,12 +179,12 @@ contest reduction_of(fold kind, extents size, std::size_t offset_items, Result t
   const auto in = trial.input("in", std::move(values), {.offset_items = offset_items});
   const auto out = trial.output("out", std::move(expected));
   count_every_buffer(trial, traffic::like::read);
-  enter_cub(trial, kind, size, in, out);
+  enter_peers(trial, kind, size, in, out);
   const auto [in_shape, axis] = shape_and_axis(size);
   const auto which = static_cast<std::size_t>(kind);
-  trial.on_gpu(our_name, [=](const arguments& at) {
-    std::array{sum, min, max, argmin, argmax}[which](gpu{at.stream}, view_of(at, in, in_shape),
-                                                     at.view_of(out), {.axis = axis});
+  enter_on_both(trial, our_name, [=](auto on, const arguments& at) {
+    std::array{sum, min, max, argmin, argmax}[which](on, view_of(at, in, in_shape), at.view_of(out),
+                                                     {.axis = axis});
   });
   return {std::move(trial), {fold_names[which], {{in, in_shape}, {out, out.count}}, axis}};
 }
@@ -181,10 +210,13 @@ contest reversal_of(extents size, bool in_place) {
     trial.on_gpu("Thrust", [=](const arguments& at) {
       peers::reverse(at[out], static_cast<int>(out.count), at.stream);
     });
+    trial.on_cpu("std", [=](const arguments& at) {
+      standard::reverse(at[out], static_cast<int>(out.count));
+    });
   }
   const auto [both, axis] = shape_and_axis(size);
-  trial.on_gpu(our_name, [=](const arguments& at) {
-    reverse(gpu{at.stream}, view_of(at, in, both), view_of(at, out, both), {.axis = axis});
+  enter_on_both(trial, our_name, [=](auto on, const arguments& at) {
+    reverse(on, view_of(at, in, both), view_of(at, out, both), {.axis = axis});
   });
   return {std::move(trial), {"reverse", {{in, both}, {out, both}}, axis}};
 }
@@ -214,10 +246,15 @@ contest gathering_of(extents size, const positions& picks) {
   if (size.length == size.items()) {
     enter("Thrust", peers::gathers<T, Index>::by_thrust);
     enter("CUB transform", peers::gathers<T, Index>::by_transform);
+    if constexpr (std::is_same_v<T, int> && std::is_same_v<Index, int>) {
+      trial.on_cpu("std", [=](const arguments& at) {
+        standard::gather(at[table], at[indices], static_cast<int>(out.count), at[out]);
+      });
+    }
   }
   const auto [table_shape, axis] = shape_and_axis(size);
-  enter_both_modes(trial, [=](const arguments& at, index_mode mode) {
-    gather(gpu{at.stream}, view_of(at, table, table_shape), at.view_of(indices), at.view_of(out),
+  enter_both_modes(trial, [=](auto on, const arguments& at, index_mode mode) {
+    gather(on, view_of(at, table, table_shape), at.view_of(indices), at.view_of(out),
            {.axis = axis, .mode = mode});
   });
   return {std::move(trial),
@@ -228,11 +265,13 @@ contest gathering_of(extents size, const positions& picks) {
 
 template <class T, class Offset, class Result>
 contest segments_of(fold kind, const positions& bounds, Result tally<T>::* result) {
-  std::vector<T> values = seeded_items<T>(bounds.back(), kind);
+  std::vector<T> values = small_numbers<T>(bounds.back());
   auto expected = lab::tabulate<Result>(std::ssize(bounds) - 1, [&](std::int64_t segment) {
+    const std::int64_t first = bounds.data()[segment];
+    const std::int64_t end = bounds.data()[segment + 1];
+    plant_winner(kind, values, first, end - first, 1);
     tally<T> found{.best = empty_extreme<T>(kind)};
-    for (std::int64_t i = bounds.data()[segment]; i < bounds.data()[segment + 1]; ++i)
-      found.add(kind, values.data()[i], i);
+    for (std::int64_t i = first; i < end; ++i) found.add(kind, values.data()[i], i);
     return found.*result;
   });
 
@@ -246,12 +285,15 @@ contest segments_of(fold kind, const positions& bounds, Result tally<T>::* resul
       trial.on_gpu("CUB", [=](const arguments& at) {
         peers::segment_sums(at[in], at[offsets], static_cast<int>(out.count), at[out], at.stream);
       });
+      trial.on_cpu("std", [=](const arguments& at) {
+        standard::segment_sums(at[in], at[offsets], static_cast<int>(out.count), at[out]);
+      });
     }
   }
   const auto which = static_cast<std::size_t>(kind);
-  enter_both_modes(trial, [=](const arguments& at, index_mode mode) {
+  enter_both_modes(trial, [=](auto on, const arguments& at, index_mode mode) {
     std::array{segment_sum, segment_min, segment_max}.at(which)(
-        gpu{at.stream}, at.view_of(in), at.view_of(offsets), at.view_of(out), {.mode = mode});
+        on, at.view_of(in), at.view_of(offsets), at.view_of(out), {.mode = mode});
   });
   return {std::move(trial),
           {std::string("segment_") + fold_names[which],

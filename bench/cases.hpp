@@ -1,5 +1,6 @@
 // Trials of each operation at any type and shape: seeded data, a plain loop's answer, our call, and
-// CUB's or Thrust's where they have one. Ours pays for its scratch and its bounds checks.
+// those of CUB, Thrust and the standard library where they have one. Ours pays for its scratch and
+// its bounds checks.
 #pragma once
 
 #include "bench/frameworks.hpp"
@@ -27,6 +28,13 @@ struct contest {
   operation call;
 };
 
+// Adds `call(backend, arguments)` as a variant on each processor.
+template <class Call>
+void enter_on_both(lab::trial& trial, const std::string& name, Call call) {
+  trial.on_gpu(name, [=](const lab::arguments& at) { call(gpu{at.stream}, at); });
+  trial.on_cpu(name, [=](const lab::arguments& at) { call(cpu{}, at); });
+}
+
 enum class fold : std::uint8_t { sum, min, max, argmin, argmax };
 inline constexpr std::array fold_names{"sum", "min", "max", "argmin", "argmax"};
 
@@ -36,5 +44,7 @@ contest gathering(item_type type, extents table, const positions& indices, item_
 contest segment_reduction(fold kind, item_type type, const positions& offsets,
                           item_type offset_type);
 contest parity_map(int count);
+// Of float or double rows. If `wide`, their exponents cover the whole range.
+contest exact_sums(item_type type, std::int64_t rows, std::int64_t length, bool wide);
 
 }  // namespace lanewise::bench

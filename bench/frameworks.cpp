@@ -9,8 +9,10 @@ namespace {
 
 using lab::json;
 
-json answer_to(frameworks::channel ask, const json& request) {
-  json answer = json::parse(ask(request.dump().c_str()));
+json answer_to(frameworks::channel ask, const std::string& request) {
+  const char* text = ask(request.c_str());
+  if (text == nullptr) return {};
+  json answer = json::parse(text);
   if (answer.contains("error")) throw std::runtime_error(answer["error"].get<std::string>());
   return answer["result"];
 }
@@ -43,16 +45,21 @@ std::string type_name(detail::item_type type) {
 }
 
 std::vector<std::pair<std::string, std::string>> frameworks::versions() const {
-  return answer_to(ask_, {{"ask", "versions"}});
+  return answer_to(ask_, json{{"ask", "versions"}, {"on_cpu", on_cpu_}}.dump());
 }
 
-void frameworks::enter(lab::trial& trial, const operation& call) const {
-  const std::vector<std::string> peers =
-      answer_to(ask_, {{"ask", "peers"}, {"operation", call.name}});
+void frameworks::enter(lab::trial& trial, const operation& call, lab::processor runs_on,
+                       int threads) const {
+  const std::vector<std::string> peers = answer_to(
+      ask_, json{{"ask", "peers"}, {"operation", call.name}, {"threads", threads}}.dump());
   for (const std::string& peer : peers) {
-    trial.on_gpu(peer, [ask = ask_, peer, call](const lab::arguments& at) {
-      answer_to(ask, request_to_run(peer, call, at));
-    });
+    // Timed requests are all alike, and a CPU peer must not be charged for writing them.
+    const auto request = std::make_shared<std::string>();
+    trial.variants.push_back(
+        {peer, runs_on, [ask = ask_, peer, call, request](const lab::arguments& at) {
+           if (at.timed && request->empty()) *request = request_to_run(peer, call, at).dump();
+           answer_to(ask, at.timed ? *request : request_to_run(peer, call, at).dump());
+         }});
   }
 }
 

@@ -36,18 +36,20 @@ struct operation {
 
 class frameworks {
  public:
-  // Takes a request and gives the answer, both in JSON. The answer lasts until the next request.
+  // Takes a request and gives the answer, both in JSON. The answer lasts until the next request,
+  // and is null for a run that went well.
   using channel = const char* (*)(const char* request);
 
-  explicit frameworks(channel ask) : ask_(ask) {}
+  frameworks(channel ask, bool on_cpu) : ask_(ask), on_cpu_(on_cpu) {}
 
   // Each one's version, or why it is missing.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> versions() const;
   // Adds a variant for each one that has the operation.
-  void enter(lab::trial& trial, const operation& call) const;
+  void enter(lab::trial& trial, const operation& call, lab::processor runs_on, int threads) const;
 
  private:
   channel ask_;
+  bool on_cpu_;
 };
 
 }  // namespace lanewise::bench

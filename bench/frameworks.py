@@ -1,46 +1,91 @@
-"""PyTorch, CuPy and cuSPARSE in their best form.
+"""NumPy, PyTorch, CuPy and cuSPARSE in their best form.
 
 A method named for an operation takes its arrays, output last, and then its axis. It does whatever
 can be done beforehand, and returns the call to time.
 """
 
 import importlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any, Protocol
+from typing import Any
 
 Array = Any
 Call = Callable[[], Array]
 
 
-class Framework(Protocol):
+class Framework(ABC):
     version: str
 
-    def on_stream(self, handle: int) -> Any: ...
+    @abstractmethod
     def array(self, address: int, type: str, shape: list[int]) -> Array: ...
 
+    def use_stream(self, handle: int) -> None:
+        assert handle == 0
 
-def described(address: int, type: str, shape: list[int]) -> Any:
+    def use_threads(self, _count: int) -> None:
+        return
+
+
+def described(interface: str, address: int, type: str, shape: list[int]) -> Any:
     typestr = importlib.import_module("numpy").dtype(type).str
     fields = {"data": (address, False), "typestr": typestr, "shape": tuple(shape), "version": 2}
-    return SimpleNamespace(__cuda_array_interface__=fields)
+    return SimpleNamespace(**{f"__{interface}_interface__": fields})
 
 
 def without_axis(array: Array, axis: int) -> tuple[int, ...]:
     return (*array.shape[:axis], *array.shape[axis + 1 :])
 
 
-class PyTorch:
+class NumPy(Framework):
+    def __init__(self) -> None:
+        self.numpy = importlib.import_module("numpy")
+        self.version = str(self.numpy.__version__)
+
+    def array(self, address: int, type: str, shape: list[int]) -> Array:
+        return self.numpy.asarray(described("array", address, type, shape))
+
+    def sum(self, items: Array, out: Array, axis: int) -> Call:
+        out = out.reshape(without_axis(items, axis))
+        return lambda: self.numpy.add.reduce(items, axis, out=out)
+
+    def argmin(self, items: Array, _out: Array, axis: int) -> Call:
+        return lambda: items.argmin(axis)
+
+    def reverse(self, items: Array, out: Array, axis: int) -> Call:
+        flipped = self.numpy.flip(items, axis)
+        if self.numpy.may_share_memory(items, out):
+            return lambda: flipped.copy()
+        return lambda: self.numpy.positive(flipped, out=out)
+
+    def gather(self, table: Array, indices: Array, out: Array, axis: int) -> Call:
+        native = indices.astype(self.numpy.intp)  # or it would convert them in every call
+        return lambda: table.take(native, axis, out=out, mode="clip")
+
+    def segment_sum(self, values: Array, offsets: Array, out: Array) -> Call:
+        starts = offsets[:-1].astype(self.numpy.intp)
+        return lambda: self.numpy.add.reduceat(values, starts, out=out)
+
+    def parity_map(self, items: Array) -> Call:
+        def call() -> Array:
+            items[::2] *= 2
+            items[1::2] += 1
+            return items
+
+        return call
+
+
+class PyTorch(Framework):
     def __init__(self) -> None:
         self.torch = importlib.import_module("torch")
         self.version = str(self.torch.__version__)
 
-    def on_stream(self, handle: int) -> Any:
-        return self.torch.cuda.stream(self.torch.cuda.ExternalStream(handle))
+    def use_stream(self, handle: int) -> None:
+        self.torch.cuda.set_stream(self.torch.cuda.ExternalStream(handle))
 
     def array(self, address: int, type: str, shape: list[int]) -> Array:
-        # Its sums of unsigned integers are signed.
-        return self.torch.as_tensor(described(address, type.replace("uint64", "int64"), shape))
+        signed = type.replace("uint64", "int64")  # as its sums of unsigned integers are
+        return self.torch.as_tensor(described("cuda_array", address, signed, shape))
 
     def sum(self, items: Array, out: Array, axis: int) -> Call:
         out = out.view(without_axis(items, axis))
@@ -60,16 +105,27 @@ class PyTorch:
         return lambda: self.torch.segment_reduce(values, "sum", offsets=offsets, unsafe=True)
 
 
-class OnCuPy:
+class PyTorchOnCpu(PyTorch):
+    def use_stream(self, handle: int) -> None:
+        Framework.use_stream(self, handle)
+
+    def use_threads(self, count: int) -> None:
+        self.torch.set_num_threads(count)
+
+    def array(self, address: int, type: str, shape: list[int]) -> Array:
+        return self.torch.from_numpy(NumPy().array(address, type.replace("uint64", "int64"), shape))
+
+
+class OnCuPy(Framework):
     def __init__(self) -> None:
         self.cupy = importlib.import_module("cupy")
         self.version = str(self.cupy.__version__)
 
-    def on_stream(self, handle: int) -> Any:
-        return self.cupy.cuda.ExternalStream(handle)
+    def use_stream(self, handle: int) -> None:
+        self.cupy.cuda.ExternalStream(handle).use()
 
     def array(self, address: int, type: str, shape: list[int]) -> Array:
-        return self.cupy.asarray(described(address, type, shape))
+        return self.cupy.asarray(described("cuda_array", address, type, shape))
 
 
 class CuPy(OnCuPy):
@@ -108,14 +164,6 @@ class CuSparse(OnCuPy):
         return lambda: self.cusparse.spmv(rows, ones, out)
 
 
-def installed_frameworks() -> dict[str, Framework | str]:
-    """By name: each one, or why it is left out."""
-    found: dict[str, Framework | str] = {}
-    kinds: dict[str, Callable[[], Framework]]
-    kinds = {"PyTorch": PyTorch, "CuPy": CuPy, "cuSPARSE": CuSparse}
-    for name, kind in kinds.items():
-        try:
-            found[name] = kind()
-        except ImportError as failure:
-            found[name] = f"is left out: {failure}"
-    return found
+Makers = dict[str, Callable[[], Framework]]
+ON_GPU: Makers = {"PyTorch": PyTorch, "CuPy": CuPy, "cuSPARSE": CuSparse}
+ON_CPU: Makers = {"NumPy": NumPy, "PyTorch": PyTorchOnCpu}

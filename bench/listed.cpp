@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <regex>
 
 namespace lanewise::bench {
 namespace {
@@ -14,6 +15,7 @@ constexpr item_type shorts = detail::item_type_of<std::int16_t>;
 constexpr item_type ints = detail::item_type_of<std::int32_t>;
 constexpr item_type longs = detail::item_type_of<std::int64_t>;
 constexpr item_type floats = detail::item_type_of<float>;
+constexpr item_type doubles = detail::item_type_of<double>;
 
 constexpr std::int64_t two_to(int power) { return std::int64_t{1} << power; }
 constexpr extents flat(std::int64_t count) { return {1, count, 1}; }
@@ -66,19 +68,32 @@ std::vector<race> whole_arrays() {
 }
 
 std::vector<race> gathers() {
-  const auto of_256_mib = [](item_type type, item_type index_type) {
-    const std::int64_t count = two_to(28) / type.bytes;
-    return gathering_in(order::random, count, flat(count), type, index_type);
-  };
   std::vector<race> races{
       {"gather, random, 2^20", {1.0}, gathering_all(order::random, 20)},
       {"gather, random, 2^24", {1.4}, gathering_all(order::random, 24)},
       {"gather, random, 2^26", {2.1}, gathering_all(order::random, 26)},
       {"gather, random, 2^28", {2.2}, gathering_all(order::random, 28)},
+  };
+  for (const auto& [width, lead] : {std::pair{3, 1.0}, {16, 1.5}, {100, 1.6}, {1024, 1.0}}) {
+    const std::int64_t rows = two_to(28) / width;
+    races.push_back({fmt::format("gather, random rows of {}, a quarter of 1 GiB", width),
+                     {lead},
+                     gathering_in(order::random, rows / 4, {1, rows, width})});
+  }
+  return races;
+}
+
+std::vector<race> other_indices() {
+  const auto of_256_mib = [](item_type type, item_type index_type) {
+    const std::int64_t count = two_to(28) / type.bytes;
+    return gathering_in(order::random, count, flat(count), type, index_type);
+  };
+  return {
       {"gather, random, 2^28 of 1 byte", {1.0}, of_256_mib(bytes, ints)},
       {"gather, random, 2^27 of 2 bytes", {1.0}, of_256_mib(shorts, ints)},
       {"gather, random, 2^25 of 8 bytes", {1.0}, of_256_mib(longs, ints)},
       {"gather, random, 2^26, 64-bit indices", {1.0}, of_256_mib(ints, longs)},
+      {"gather, random, 2^26, 1% padding", {1.0}, gathering_all(order::padded, 26)},
       {"gather, sorted, 2^26", {0.97}, gathering_all(order::sorted, 26)},
       {"gather, clustered, 2^26", {0.97}, gathering_all(order::clustered, 26)},
       {"gather, Zipf, 2^26", {0.97}, gathering_all(order::zipf, 26)},
@@ -89,13 +104,6 @@ std::vector<race> gathers() {
        {0.97},
        gathering_in(order::random, two_to(28), flat(two_to(31)))},
   };
-  for (const auto& [width, lead] : {std::pair{3, 1.0}, {16, 1.5}, {100, 1.6}, {1024, 1.0}}) {
-    const std::int64_t rows = two_to(28) / width;
-    races.push_back({fmt::format("gather, random rows of {}, a quarter of 1 GiB", width),
-                     {lead},
-                     gathering_in(order::random, rows / 4, {1, rows, width})});
-  }
-  return races;
 }
 
 std::vector<race> axes_and_segments() {
@@ -140,13 +148,57 @@ std::vector<race> sizes() {
   return races;
 }
 
+builder exactly(item_type type, int power, bool wide = false) {
+  return [=] { return exact_sums(type, 1, two_to(power), wide); };
+}
+
+// An exact sum may take this many times as long as one other.
+target within(double factor, std::string_view peer) { return {1 / factor, 0, peer, 0}; }
+
+std::vector<race> exact_on_gpu() {
+  std::vector<race> races;
+  for (const int power : {20, 24, 28})
+    races.push_back(
+        {fmt::format("exact, 2^{} floats", power), within(1.05, "CUB"), exactly(floats, power)});
+  for (const int power : {20, 24, 27})
+    races.push_back({fmt::format("exact, 2^{} doubles", power), within(1, "CUB reproducible"),
+                     exactly(doubles, power)});
+  races.push_back({"exact, 2^28 floats of every exponent", within(1.2, "ordinary items"),
+                   exactly(floats, 28, true)});
+  races.push_back({"exact, 2^27 doubles of every exponent", within(4, "ordinary items"),
+                   exactly(doubles, 27, true)});
+  for (const int width : {1024, 10'001, 1 << 22}) {
+    races.push_back({fmt::format("exact, rows of {} floats", width), within(1.5, "plain sum"),
+                     [=] { return exact_sums(floats, two_to(26) / width, width, false); }});
+  }
+  return races;
+}
+
 }  // namespace
 
-std::vector<group> listed_groups() {
-  return {{"whole", whole_arrays()},
-          {"gathers", gathers()},
-          {"axes", axes_and_segments()},
-          {"sizes", sizes()}};
+std::vector<group> gpu_groups() {
+  return {{"whole", whole_arrays()},     {"gathers", gathers()},    {"indices", other_indices()},
+          {"axes", axes_and_segments()}, {"exact", exact_on_gpu()}, {"sizes", sizes()}};
+}
+
+std::vector<group> cpu_groups(int all_threads) {
+  std::vector<race> races = whole_arrays();
+  for (const auto& more : {gathers(), axes_and_segments()})
+    races.insert(races.end(), more.begin(), more.end());
+  for (race& one : races) one.goal = {1.0};
+  const group alone{"one", races, true, lab::processor::cpu, 1};
+  for (race& one : races) {
+    const bool is_small = std::regex_search(one.name, std::regex(R"(2\^(10|16|20|24) )"));
+    if (!is_small && one.name.find("random") == std::string::npos) one.goal.share_of_ceiling = 0.85;
+  }
+  const std::vector<race> exact{
+      {"exact, 2^28 floats", within(2, "plain sum"), exactly(floats, 28)},
+      {"exact, 2^27 doubles", within(3, "plain sum"), exactly(doubles, 27)},
+      {"exact, 2^28 floats of every exponent", {}, exactly(floats, 28, true)},
+      {"exact, 2^27 doubles of every exponent", {}, exactly(doubles, 27, true)}};
+  return {alone,
+          {"all", races, true, lab::processor::cpu, all_threads},
+          {"exact", exact, true, lab::processor::cpu, all_threads}};
 }
 
 }  // namespace lanewise::bench

@@ -5,6 +5,8 @@
 #include "lab/report/text.hpp"
 
 #include <fmt/format.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
 #include <CLI/CLI.hpp>
 
 #include <deque>
@@ -16,6 +18,7 @@ namespace {
 
 struct options {
   std::vector<std::string> filters;
+  bool on_cpu = false;
   std::uint64_t seed = 1;
   std::string json_path;
 };
@@ -23,11 +26,29 @@ struct options {
 // More rounds than a verdict needs: some targets are decided by a fraction of a percent.
 constexpr lab::timing_options with_peers{
     .least_rounds = 201, .most_rounds = 201, .most_time = std::chrono::seconds(1)};
-constexpr lab::timing_options alone{.least_rounds = 21, .most_rounds = 21};
+
+lab::timing_options timing_for(const group& races, const lab::trial& trial) {
+  if (races.runs_on == lab::processor::gpu && races.has_peers) return with_peers;
+  const bool is_slow = races.runs_on == lab::processor::cpu && trial.compulsory.bytes > 128 << 20;
+  return {.least_rounds = is_slow ? 7 : 21, .most_rounds = is_slow ? 7 : 21};
+}
+
+// With everything in the caches.
+double nanoseconds_for_a_small_sum() {
+  constexpr int calls = 1'000'000;
+  const std::vector items(1024, 1.0F);
+  float total = 0;
+  const auto start = std::chrono::steady_clock::now();
+  for (int call = 0; call < calls; ++call) sum(cpu{}, items, view{&total, 1});
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
+             .count() /
+         calls;
+}
 
 std::vector<group> chosen_groups(const options& given) {
-  std::vector<group> groups = listed_groups();
-  groups.push_back(sweep(given.seed));
+  std::vector<group> groups =
+      given.on_cpu ? cpu_groups(tbb::info::default_concurrency()) : gpu_groups();
+  if (!given.on_cpu) groups.push_back(sweep(given.seed));
   if (given.filters.empty()) return groups;
   for (group& one : groups) {
     std::erase_if(one.races, [&](const race& entry) {
@@ -43,10 +64,17 @@ std::vector<group> chosen_groups(const options& given) {
 
 class meeting {
  public:
-  explicit meeting(frameworks python) : python_(python) {
-    if (judge_.gpu() == nullptr) throw lab::cannot_judge("it needs a GPU: " + judge_.why_no_gpu());
+  meeting(frameworks python, bool on_cpu) : python_(python) {
+    if (!on_cpu && judge_.gpu() == nullptr)
+      throw lab::cannot_judge("there is no GPU (" + judge_.why_no_gpu() + "); --cpu needs none");
     auto versions = python_.versions();
-    versions.insert(versions.begin(), {"CCCL", peers::version()});
+    versions.insert(versions.begin(),
+                    on_cpu ? std::pair<std::string, std::string>{"C++", __VERSION__}
+                           : std::pair<std::string, std::string>{"CCCL", peers::version()});
+    if (on_cpu) {
+      const double nanoseconds = report_["small_sum_ns"] = nanoseconds_for_a_small_sum();
+      summary_ = fmt::format("\nA warm call on 1,024 floats takes {:.0f} ns.\n", nanoseconds);
+    }
     console_.print(lab::setting_text(judge_, with_peers));
     for (const auto& [name, version] : versions) {
       console_.print(fmt::format("{} {}\n", name, version));
@@ -54,9 +82,13 @@ class meeting {
     }
   }
 
-  // Making a case's data takes longer than racing it, so other cores work ahead.
+  // Making a case's data takes longer than racing it, so for the GPU, other cores work ahead.
   void run(const group& races) {
-    const std::size_t ahead = std::min(std::thread::hardware_concurrency() / 2, 8U);
+    const bool on_cpu = races.runs_on == lab::processor::cpu;
+    const std::size_t ahead = on_cpu ? 0 : std::min(std::thread::hardware_concurrency() / 2, 8U);
+    const tbb::global_control cap(
+        tbb::global_control::max_allowed_parallelism,
+        static_cast<std::size_t>(on_cpu ? races.threads : tbb::info::default_concurrency()));
     std::deque<std::future<contest>> coming;
     std::vector<standing> standings;
     for (auto next = races.races.begin(); const race& entry : races.races) {
@@ -65,8 +97,8 @@ class meeting {
       if (auto outcome = run(races, entry, coming.front().get())) standings.push_back(*outcome);
       coming.pop_front();
     }
-    summary_ +=
-        "\n" + (races.has_peers ? markdown_table(standings) : worst_against_ceiling(standings));
+    summary_ += "\n" + races.name + ":\n\n" +
+                (races.has_peers ? markdown_table(standings) : worst_against_ceiling(standings));
   }
 
   int finish(const lab::report_file& destination) {
@@ -80,16 +112,16 @@ class meeting {
     lab::trial& trial = made.trial;
     trial.title = entry.name;
     trial.keeps_expected = true;
-    if (races.has_peers) {
-      python_.enter(trial, made.call);
-    } else {
-      std::erase_if(trial.variants, [](const lab::variant& one) { return one.name != our_name; });
-    }
-    const lab::trial_result result = judge_.measure(trial, races.has_peers ? with_peers : alone);
+    std::erase_if(trial.variants, [&](const lab::variant& one) {
+      return one.runs_on != races.runs_on || (!races.has_peers && one.name != our_name);
+    });
+    if (races.has_peers) python_.enter(trial, made.call, races.runs_on, races.threads);
+    const lab::trial_result result = judge_.measure(trial, timing_for(races, trial));
     if (races.has_peers || result.any_rejected()) console_.print("\n" + lab::table_text(result));
     any_rejected_ = any_rejected_ || result.any_rejected();
     lab::json& record = report_["cases"].emplace_back(lab::table_json(result));
     record["group"] = races.name;
+    record["threads"] = races.threads > 0 ? lab::json(races.threads) : lab::json();
     std::optional<standing> outcome = standing_of(entry, result);
     if (outcome) record.update(standing_json(*outcome));
     return outcome;
@@ -112,9 +144,12 @@ extern "C" [[gnu::visibility("default")]] int lanewise_bench(
   using namespace lanewise::bench;
   CLI::App app("Races the library against CUB, Thrust, PyTorch and CuPy, verifying every result.");
   options given;
-  app.add_option("TEXT", given.filters,
-                 "Run only these groups (whole, gathers, axes, sizes, sweep), and the cases with "
-                 "one of these texts in their name");
+  app.add_option(
+      "TEXT", given.filters,
+      "Run only these groups, and the cases with one of these texts in their name. "
+      "Groups: whole, gathers, indices, axes, exact, sizes, sweep; with --cpu: one, all, exact");
+  app.add_flag("--cpu", given.on_cpu,
+               "Race the CPU back end against NumPy, PyTorch and the standard library");
   app.add_option("--seed", given.seed, "Chooses the cases of the sweep")->capture_default_str();
   app.add_option("--json", given.json_path, "Also write the results to this file")
       ->type_name("FILE");
@@ -125,7 +160,7 @@ extern "C" [[gnu::visibility("default")]] int lanewise_bench(
   }
   const std::vector<group> groups = chosen_groups(given);
   const lanewise::lab::report_file destination(given.json_path);
-  meeting all{frameworks(ask_python)};
+  meeting all(frameworks(ask_python, given.on_cpu), given.on_cpu);
   for (const group& one : groups) all.run(one);
   return all.finish(destination);
 } catch (const std::exception& failure) {

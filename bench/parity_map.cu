@@ -1,5 +1,6 @@
 #include "bench/cases.hpp"
 #include "bench/peers.hpp"
+#include "bench/standard.hpp"
 #include "lab/engine/seeded.hpp"
 
 #include <lanewise/algorithm.cuh>
@@ -22,8 +23,9 @@ contest parity_map(int count) {
   const auto items = trial.in_place("items", std::move(before), std::move(after));
   trial.on_gpu("CUB",
                [=](const lab::arguments& at) { peers::parity_map(at[items], count, at.stream); });
-  trial.on_gpu(our_name, [=](const lab::arguments& at) {
-    transform_indexed(gpu{at.stream}, at.view_of(items), at.view_of(items), by_parity{});
+  trial.on_cpu("std", [=](const lab::arguments& at) { standard::parity_map(at[items], count); });
+  enter_on_both(trial, our_name, [=](auto on, const lab::arguments& at) {
+    transform_indexed(on, at.view_of(items), at.view_of(items), by_parity{});
   });
   return {std::move(trial), {"parity_map", {{items, count}}}};
 }

@@ -28,7 +28,7 @@ positions indices_in(order how, std::int64_t count, std::int64_t length) {
       return below(length - cluster + 1, 3, i / cluster) + below(cluster, 4, i);
     if (how == order::zipf)
       return below(length, 4, static_cast<std::int64_t>(std::pow(length, fraction(i))));
-    return below(length, 4, i);
+    return how == order::padded && below(100, 3, i) == 0 ? 0 : below(length, 4, i);
   });
   if (how == order::sorted) std::ranges::sort(made);
   return made;

@@ -7,6 +7,7 @@ namespace lanewise::bench {
 
 enum class order : std::uint8_t {
   random,
+  padded,  // random, but for one in a hundred that is 0
   reversed,
   sorted,
   clustered,  // runs of 4,096 indices, each within 4,096 rows somewhere

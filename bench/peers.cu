@@ -14,6 +14,7 @@ namespace lanewise::bench::peers {
 namespace {
 
 using lab::check;
+namespace determinism = cuda::execution::determinism;
 
 constexpr std::size_t scratch_bytes = std::size_t{16} << 20;
 
@@ -44,6 +45,14 @@ template <class In, class Out>
 void plain_sum(const In* in, int count, Out* out, cudaStream_t stream) {
   std::size_t bytes = scratch_bytes;
   check(cub::DeviceReduce::Sum(scratch(), bytes, in, out, count, stream));
+}
+
+template <class Guarantee, class Float>
+void sum_with(Guarantee guarantee, const Float* in, int count, Float* out, cudaStream_t stream) {
+  keep_default_pool();
+  const cuda::std::execution::env settings{cuda::stream_ref{stream},
+                                           cuda::execution::require(guarantee)};
+  check(cub::DeviceReduce::Sum(in, out, count, settings));
 }
 
 struct by_parity {
@@ -77,12 +86,20 @@ void sum(const std::uint8_t* in, int count, std::uint64_t* out, cudaStream_t str
   plain_sum(in, count, out, stream);
 }
 
+void sum(const double* in, int count, double* out, cudaStream_t stream) {
+  plain_sum(in, count, out, stream);
+}
+
 void sum_in_any_order(const float* in, int count, float* out, cudaStream_t stream) {
-  namespace execution = cuda::execution;
-  keep_default_pool();
-  const cuda::std::execution::env settings{
-      cuda::stream_ref{stream}, execution::require(execution::determinism::not_guaranteed)};
-  check(cub::DeviceReduce::Sum(in, out, count, settings));
+  sum_with(determinism::not_guaranteed, in, count, out, stream);
+}
+
+void reproducible_sum(const float* in, int count, float* out, cudaStream_t stream) {
+  sum_with(determinism::gpu_to_gpu, in, count, out, stream);
+}
+
+void reproducible_sum(const double* in, int count, double* out, cudaStream_t stream) {
+  sum_with(determinism::gpu_to_gpu, in, count, out, stream);
 }
 
 void argmin(const float* in, int count, std::int64_t* out, cudaStream_t stream) {

@@ -12,6 +12,10 @@ std::string version();
 
 // CUB
 void sum(const float* in, int count, float* out, cudaStream_t stream);
+void sum(const double* in, int count, double* out, cudaStream_t stream);
+// The same bits on every GPU, though not the exact ones.
+void reproducible_sum(const float* in, int count, float* out, cudaStream_t stream);
+void reproducible_sum(const double* in, int count, double* out, cudaStream_t stream);
 // Adds with atomics, so its bits change from run to run.
 void sum_in_any_order(const float* in, int count, float* out, cudaStream_t stream);
 void sum(const std::uint8_t* in, int count, std::uint64_t* out, cudaStream_t stream);

@@ -5,12 +5,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace lanewise::bench {
 namespace {
-
-// Whatever else a target asks, no peer may be further ahead than this.
-constexpr double least_over_any_peer = 0.98;
 
 bool is_timed_peer(const lab::row& row) { return row.timed() && !row.name.starts_with(our_name); }
 
@@ -32,15 +30,16 @@ std::string target_text(const standing& outcome) {
 std::string peer_cells(const std::optional<standing::rival>& peer) {
   if (!peer) return "none |";
   const lab::speedup& gain = peer->ours_over_it;
-  return fmt::format("{}, {} | {:.3f}x [{:.3f}, {:.3f}]", peer->name, lab::time_text(peer->time_us),
-                     gain.estimate, gain.low, gain.high);
+  const bool has_interval = gain.low > 0 && gain.high < 1e6;  // it takes a dozen rounds
+  return fmt::format("{}, {} | {:.3f}x{}", peer->name, lab::time_text(peer->time_us), gain.estimate,
+                     has_interval ? fmt::format(" [{:.3f}, {:.3f}]", gain.low, gain.high) : "");
 }
 
 }  // namespace
 
 bool standing::met() const {
   const double floor =
-      goal.over_peer > 0 ? std::min(goal.over_peer, least_over_any_peer) : least_over_any_peer;
+      goal.over_peer > 0 ? std::min(goal.over_peer, goal.over_fastest) : goal.over_fastest;
   return against_goal >= goal.over_peer && share_of_ceiling >= goal.share_of_ceiling &&
          (!fastest_peer || fastest_peer->ours_over_it.estimate >= floor);
 }
@@ -54,7 +53,9 @@ std::optional<standing> standing_of(const race& entry, const lab::trial_result& 
   for (const lab::row& row : result.rows) {
     if (!is_timed_peer(row)) continue;
     const bool fastest = !outcome.fastest_peer || row.median_us() < outcome.fastest_peer->time_us;
-    if (fastest) outcome.fastest_peer = {row.name, row.median_us(), ours->over(row)};
+    if (fastest)
+      outcome.fastest_peer = {row.name + (row.timed_by == ours->timed_by ? "" : " (wall clock)"),
+                              row.median_us(), ours->over(row)};
     if (entry.goal.only_peer.empty() ? fastest : row.name == entry.goal.only_peer)
       outcome.against_goal = ours->over(row).estimate;
   }
@@ -70,7 +71,11 @@ std::string markdown_table(const std::vector<standing>& standings) {
         fmt::format("| {} | {} | {} | {:.0f}% | {} |\n", one.name, lab::time_text(one.our_us),
                     peer_cells(one.fastest_peer), 100 * one.share_of_ceiling, target_text(one));
   }
-  return table;
+  double logarithms = 0;
+  for (const standing& one : standings)
+    logarithms += one.fastest_peer ? std::log(one.fastest_peer->ours_over_it.estimate) : 0;
+  return table + fmt::format("\nThe geometric mean of the speedups is {:.2f}x.\n",
+                             std::exp(logarithms / static_cast<double>(standings.size())));
 }
 
 std::string worst_against_ceiling(std::vector<standing> standings) {

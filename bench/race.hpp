@@ -16,6 +16,7 @@ struct target {
   double over_peer = 0;
   double share_of_ceiling = 0;
   std::string_view only_peer = {};  // if it was set against this one, and not the fastest
+  double over_fastest = 0.98;       // unless `over_peer` allows less
 };
 
 struct race {
@@ -28,9 +29,12 @@ struct group {
   std::string name;
   std::vector<race> races;
   bool has_peers = true;
+  lab::processor runs_on = lab::processor::gpu;
+  int threads = 0;  // of the CPU
 };
 
-std::vector<group> listed_groups();
+std::vector<group> gpu_groups();
+std::vector<group> cpu_groups(int all_threads);
 group sweep(std::uint64_t seed);
 
 // How a race came out. The ratios are medians over paired rounds.

@@ -1,59 +1,66 @@
 """Runs the benchmark's module, and answers its requests for the peers that live in Python."""
 
 import ctypes
-import functools
 import json
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Any
 
-from frameworks import Call, Framework, installed_frameworks
+from frameworks import ON_CPU, ON_GPU, Call, Framework
 
 
 class Answers:
     def __init__(self) -> None:
         self.latest = ctypes.create_string_buffer(0)
-        self.calls: dict[str, Call] = {}
+        self.frameworks: dict[str, Framework] = {}
+        self.prepared: dict[bytes, Callable[[], object]] = {}  # by request, for the current case
 
-    @functools.cached_property
-    def frameworks(self) -> dict[str, Framework | str]:
-        return installed_frameworks()
-
-    def __call__(self, request: bytes) -> int:
+    def __call__(self, text: bytes) -> int | None:
         try:
-            answer = {"result": self.answer(json.loads(request))}
+            if text in self.prepared:
+                self.prepared[text]()
+                return None
+            request = json.loads(text)
+            if request["ask"] == "run":
+                self.prepared[text] = self.prepare(request)
+                return self(text)
+            result = self.versions(request) if request["ask"] == "versions" else self.peers(request)
+            answer = {"result": result}
         except Exception as failure:  # it cannot cross into C++
             answer = {"error": f"{type(failure).__name__}: {failure}"}
         self.latest = ctypes.create_string_buffer(json.dumps(answer).encode())
         return ctypes.addressof(self.latest)
 
-    def answer(self, request: Any) -> Any:
-        if request["ask"] == "versions":
-            return [
-                (name, one if isinstance(one, str) else one.version)
-                for name, one in self.frameworks.items()
-            ]
-        if request["ask"] == "peers":  # a new case begins
-            self.calls = {}
-            return [
-                name
-                for name, one in self.frameworks.items()
-                if not isinstance(one, str) and hasattr(one, request["operation"])
-            ]
-        name = request["peer"]
-        framework = self.frameworks[name]
-        assert not isinstance(framework, str)
-        with framework.on_stream(request["stream"]):
-            arrays = [framework.array(**described) for described in request["arrays"]]
-            if name not in self.calls:
-                axis = [] if request["axis"] is None else [request["axis"]]
-                self.calls[name] = getattr(framework, request["operation"])(*arrays, *axis)
-            result = self.calls[name]()
-            # A peer that can only return a new array is not made to pay for copying it.
-            if not request["timed"]:
-                arrays[-1][...] = result.reshape(arrays[-1].shape)
-        return None
+    def versions(self, request: Any) -> Any:
+        found = []
+        for name, kind in (ON_CPU if request["on_cpu"] else ON_GPU).items():
+            try:
+                self.frameworks[name] = kind()
+                found.append((name, self.frameworks[name].version))
+            except ImportError as failure:
+                found.append((name, f"is left out: {failure}"))
+        return found
+
+    def peers(self, request: Any) -> Any:
+        self.prepared.clear()
+        for one in self.frameworks.values():
+            one.use_threads(request["threads"])
+        return [name for name, one in self.frameworks.items() if hasattr(one, request["operation"])]
+
+    def prepare(self, request: Any) -> Callable[[], object]:
+        framework = self.frameworks[request["peer"]]
+        framework.use_stream(request["stream"])
+        arrays = [framework.array(**described) for described in request["arrays"]]
+        axis = [] if request["axis"] is None else [request["axis"]]
+        call: Call = getattr(framework, request["operation"])(*arrays, *axis)
+
+        def call_and_store() -> None:
+            arrays[-1][...] = call().reshape(arrays[-1].shape)
+
+        # A peer that can only return a new array is not made to pay for copying it.
+        return call if request["timed"] else call_and_store
 
 
 def main() -> int:

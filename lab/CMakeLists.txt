@@ -1,11 +1,12 @@
 add_library(lanewise_lab STATIC
   check/check.cpp check/host_lines.cpp check/print.cpp check/result_use.cpp check/vector_lines.cpp
   compare/captured_launch.cpp compare/captured_trial.cpp compare/compare.cpp compare/json.cpp
-  compare/kernel_source.cpp compare/machine_code.cpp compare/mapped_file.cpp compare/name_hints.cpp compare/pairing.cpp compare/relations.cpp
+  compare/kernel_source.cpp compare/machine_code.cpp compare/mapped_file.cpp compare/name_hints.cpp
+  compare/pairing.cpp compare/relations.cpp
   compare/pointer_use.cpp compare/print.cpp compare/recording.cpp compare/replay.cpp
   compare/replay_process.cpp compare/replayed_kernel.cpp compare/stale_answers.cpp
   engine/comparison.cpp engine/cpu_machine.cpp engine/engine.cpp engine/gpu_machine.cu
-  engine/machine.cpp engine/placement.cpp engine/result.cpp engine/sampling.cpp
+  engine/host_copy.cpp engine/machine.cpp engine/placement.cpp engine/result.cpp engine/sampling.cpp
   engine/statistics.cpp
   program/build_cache.cpp program/compile.cpp program/preload.cpp program/process.cpp
   program/source_text.cpp program/tokens.cpp
@@ -15,7 +16,8 @@ lanewise_own_target(lanewise_lab)
 target_compile_definitions(lanewise_lab PRIVATE
   LANEWISE_BIN_TO_LIB="${bin_to_lib}" LANEWISE_NVCC="${CMAKE_CUDA_COMPILER}")
 target_link_libraries(lanewise_lab
-  PUBLIC lanewise lanewise_debug lanewise_sim CUDA::cudart fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC lanewise lanewise_debug lanewise_sim CUDA::cudart fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE hwy::hwy)
 
 # Preloaded into the user's program. It exports only the runtime's functions that it follows.
 add_library(lanewise_capture MODULE capture/hooks.cpp capture/recorder.cpp capture/snapshot_store.cpp)

@@ -1,11 +1,18 @@
 add_library(lanewise SHARED
-  core/checks.cpp core/gather.cpp core/reductions.cpp core/reverse.cpp core/segments.cpp
-  cpu/gather.cpp cpu/reduce.cpp cpu/reverse.cpp)
+  core/checks.cpp core/exact.cpp core/gather.cpp core/reductions.cpp core/reverse.cpp
+  core/segments.cpp
+  cpu/exact.cpp cpu/gather.cpp cpu/gather_partitioned.cpp cpu/memory.cpp cpu/reduce.cpp
+  cpu/reverse.cpp cpu/segments.cpp cpu/threads.cpp)
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_own_target(lanewise)
+target_link_libraries(lanewise PRIVATE hwy::hwy TBB::tbb)
+# The kernels keep vectors in arrays, which those of SVE and RVV do not allow.
+target_compile_definitions(lanewise PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 if(LANEWISE_CUDA)
-  target_sources(lanewise PRIVATE gpu/call.cpp gpu/gather.cu gpu/reduce.cu gpu/reverse.cu gpu/segments.cu)
+  target_sources(lanewise PRIVATE
+    gpu/call.cpp gpu/exact.cu gpu/gather.cu gpu/reduce.cu gpu/reverse.cu gpu/segments.cu)
   target_link_libraries(lanewise PRIVATE CUDA::cudart)
 else()
   target_sources(lanewise PRIVATE gpu/absent.cpp)

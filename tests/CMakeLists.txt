@@ -2,15 +2,23 @@ include(GoogleTest)
 
 # Sources named .cu that also make sense without a GPU are compiled as C++ when there is no CUDA.
 set(dual_sources library/algorithm_test.cu library/huge_test.cu)
-add_executable(library_tests ${dual_sources} support/backends.cpp
-  library/bad_input_test.cpp library/gather_test.cpp library/half_test.cpp
-  library/reduction_cases_test.cpp library/reduction_properties_test.cpp library/reverse_test.cpp
-  library/segments_test.cpp library/view_test.cpp)
+add_executable(library_tests ${dual_sources} support/backends.cpp support/instruction_set.cpp
+  library/bad_input_test.cpp library/exact_test.cpp library/gather_test.cpp library/half_test.cpp
+  library/large_gather_test.cpp library/reduction_cases_test.cpp
+  library/reduction_properties_test.cpp library/reverse_test.cpp library/segments_test.cpp
+  library/threads_test.cpp library/view_test.cpp)
+target_link_libraries(library_tests PRIVATE hwy::hwy mpfr TBB::tbb)
+# The CPU tests again, on each instruction set below the best.
+foreach(instruction_set AVX2 SSE4 portable)
+  add_test(NAME simd.${instruction_set}
+           COMMAND library_tests --gtest_brief=1 --gtest_filter=*/cpu-Huge*:Algorithm*:Large*)
+  set_tests_properties(simd.${instruction_set} PROPERTIES
+    ENVIRONMENT LANEWISE_TEST_SIMD=${instruction_set} SKIP_REGULAR_EXPRESSION "this machine lacks")
+endforeach()
 set(test_programs library_tests)
 
 if(LANEWISE_CUDA)
-  target_sources(library_tests PRIVATE
-    library/collective_test.cu library/large_gather_test.cpp library/runtime_test.cu)
+  target_sources(library_tests PRIVATE library/collective_test.cu library/runtime_test.cu)
   target_link_libraries(library_tests PRIVATE CUDA::cudart)
   target_compile_definitions(library_tests PRIVATE LANEWISE_TEST_CUDA)
 else()
@@ -36,11 +44,11 @@ if(LANEWISE_LAB)
              COMMAND lanewise_command check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
     set_tests_properties(simulated.${name} PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED LABELS simulated)
   endfunction()
-  foreach(suite Algorithm BadInput Gather ReductionCases ReductionProperties Reverse Segments)
+  foreach(suite Algorithm BadInput Exact Gather LargeGather ReductionCases ReductionProperties
+                Reverse Segments)
     add_simulated_test(${suite} library_tests ${suite}.*/gpu)
   endforeach()
   add_simulated_test(Collective library_tests Collective.*)
-  add_simulated_test(LargeGather library_tests LargeGather.*)
   add_simulated_test(Runtime library_tests Runtime.*-*Capture*)
 
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

@@ -9,7 +9,9 @@ struct CUstream_st;  // what cudaStream_t points to
 namespace lanewise {
 
 // Runs an operation on the host. It has finished when the call returns.
-struct cpu {};
+struct cpu {
+  int threads = 0;  // the most that it may use; 0 is as many as oneTBB offers
+};
 
 // Queues an operation on a stream of the current CUDA device.
 struct gpu {

@@ -3,6 +3,7 @@
 
 #include <lanewise/backend.hpp>
 #include <lanewise/error.hpp>
+#include <lanewise/exact.hpp>
 #include <lanewise/gather.hpp>
 #include <lanewise/half.hpp>
 #include <lanewise/reductions.hpp>

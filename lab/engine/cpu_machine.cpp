@@ -1,14 +1,34 @@
+#include "lab/engine/host_copy.hpp"
 #include "lab/engine/machine.hpp"
 
+#include <lanewise/detail/threads.hpp>
+
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <fstream>
 
 namespace lanewise::lab {
 namespace {
+
+// Calls `action(first, bytes)` on every thread.
+template <class Action>
+void for_runs(std::size_t bytes, const Action& action) {
+  const std::size_t runs = std::clamp<std::size_t>(bytes / detail::piece_bytes, 1, 256);
+  const auto start = [&](std::size_t run) {
+    return std::min(padded(bytes / runs + 1) * run, bytes);
+  };
+  detail::for_each_piece(cpu{}, static_cast<std::int64_t>(runs), [&](std::int64_t piece) {
+    const auto run = static_cast<std::size_t>(piece);
+    action(start(run), start(run + 1) - start(run));
+  });
+}
+
+constexpr std::size_t least_streamed_bytes = std::size_t{16} << 20;
 
 class cpu_machine final : public machine {
  public:
@@ -25,23 +45,31 @@ class cpu_machine final : public machine {
     if (block == nullptr) {
       throw cannot_judge(fmt::format("the host has no room for {} more bytes", bytes));
     }
+    // As NumPy does for its own arrays. It is only advice.
+    const auto page = static_cast<std::size_t>(getpagesize());
+    const std::size_t lead = reinterpret_cast<std::uintptr_t>(block) % page;
+    madvise(static_cast<std::byte*>(block) - lead, bytes + lead, MADV_HUGEPAGE);
     return {static_cast<std::byte*>(block), std::free};
   }
 
   void copy(region target, const std::byte* source) override {
-    std::copy_n(source, target.size(), target.data());
+    for_runs(target.size(), [&](std::size_t first, std::size_t bytes) {
+      copy_run(target.data() + first, source + first, bytes, target.size() >= least_streamed_bytes);
+    });
   }
 
   void fill(region target, std::byte value) override { std::ranges::fill(target, value); }
 
   // Memory moves a line at a time, so one word of each brings in all of it.
   void read(region source) override {
-    constexpr std::size_t line_bytes = 64;
-    std::byte seen{};
-    for (std::size_t offset = 0; offset < source.size(); offset += line_bytes) {
-      seen ^= source[offset];
-    }
-    sink_ = seen;
+    for_runs(source.size(), [&](std::size_t first, std::size_t bytes) {
+      std::byte seen{};
+      for (std::size_t offset = first; offset < first + bytes; offset += line_bytes) {
+        __builtin_prefetch(source.data() + std::min(offset + prefetch_bytes, source.size()), 0, 2);
+        seen ^= source[offset];
+      }
+      sink_ = seen;
+    });
   }
 
   bool same(region first, const std::byte* second) override {
@@ -62,7 +90,7 @@ class cpu_machine final : public machine {
     return static_cast<std::size_t>(std::clamp(2 * sysconf(_SC_LEVEL3_CACHE_SIZE), least, most));
   }
 
-  volatile std::byte sink_{};
+  std::atomic<std::byte> sink_;
 };
 
 }  // namespace

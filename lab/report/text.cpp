@@ -135,7 +135,7 @@ std::string setting_text(const engine& judge, const timing_options& options) {
   if (judge.gpu() != nullptr) gpu = judge.gpu()->name();
   if (judge.simulates())
     gpu = "none. GPU variants are verified and counted on the simulator, and not timed.";
-  return fmt::format("GPU: {}\nCPU: {}, one thread\nTimes are medians with {} caches.\n", gpu,
+  return fmt::format("GPU: {}\nCPU: {}\nTimes are medians with {} caches.\n", gpu,
                      judge.cpu().name(), options.warm_cache ? "warm" : "cold");
 }
 

@@ -91,6 +91,12 @@ shape chosen_axis::replaced_by(const shape& extents) const {
   return std::span(joined.data(), last);
 }
 
+void chosen_axis::check_reduced(const char* operation, const operand& out) const {
+  const shape removed = replaced_by({});
+  const bool one_item = removed.rank() == 0 && out.shape->size() == 1;
+  if (!one_item && *out.shape != replaced_by(1)) check_shape(operation, out, removed);
+}
+
 void check_pointer(const char* operation, const operand& array) {
   const std::int64_t count = array.shape->size();
   if (count == 0) return;

@@ -33,6 +33,8 @@ class chosen_axis {
   [[nodiscard]] axis_split split() const;
   // The array's shape with `extents` where the axis was.
   [[nodiscard]] shape replaced_by(const shape& extents) const;
+  // Throws unless `out` has the array's shape, with the axis removed or kept as 1.
+  void check_reduced(const char* operation, const operand& out) const;
 
  private:
   const shape& shape_;

@@ -35,7 +35,8 @@ void gather(detail::backend on, const detail::input& table, const detail::input&
       .index_count = indices.shape.size(),
       .index_type = indices.type,
       .mode = options.mode};
-  if (const auto bad = call ? on_gpu::gather(*call, problem) : on_cpu::gather(problem)) {
+  if (const auto bad =
+          call ? on_gpu::gather(*call, problem) : on_cpu::gather(std::get<cpu>(on), problem)) {
     fail(error_code::index, name, "index ", integer_text(bad->bits, indices.type), " at position ",
          bad->position, " is out of range; expected ", -split.length, " to ", split.length - 1);
   }

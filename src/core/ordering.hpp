@@ -66,6 +66,23 @@ class ordering {
     return tied < last_nan_ ? last_nan_ : tied;
   }
 
+  // The same in the item's own width, for the lanes of a vector:
+  //   key  = (bits ^ (negative ? magnitude : 0) ^ inversion) + offset
+  //   rank = max(key + (magnitude != 0 && negative != inverted ? 1 : 0), last_nan)
+  struct narrow_form {
+    Bits magnitude;
+    Bits inversion;
+    Bits offset;
+    Bits last_nan;
+  };
+
+  [[nodiscard]] narrow_form narrowed() const {
+    const word inverted = factors_[0] == 1 ? 0 : 1;
+    return {static_cast<Bits>(magnitude_), static_cast<Bits>(0 - inverted),
+            static_cast<Bits>((key_offset_ + inverted) >> spare_bits),
+            static_cast<Bits>(last_nan_ >> spare_bits)};
+  }
+
  private:
   static constexpr bool has_floats = sizeof(Bits) > 1;
   static constexpr int item_bits = 8 * sizeof(Bits);

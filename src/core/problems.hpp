@@ -65,10 +65,12 @@ struct segment_problem {
 };
 
 namespace on_cpu {
-void reverse(const reverse_problem& problem);
-std::optional<bad_index> gather(const gather_problem& problem);
-void reduce(const reduction_problem& problem);
-std::optional<bad_index> reduce_segments(const segment_problem& problem);
+void reverse(cpu on, const reverse_problem& problem);
+std::optional<bad_index> gather(cpu on, const gather_problem& problem);
+void reduce(cpu on, const reduction_problem& problem);
+std::optional<bad_index> reduce_segments(cpu on, const segment_problem& problem);
+void exact_sum(cpu on, const reduction_problem& problem);
+void exact_add(cpu on, const reduction_problem& whole, std::int64_t* state);
 }  // namespace on_cpu
 
 namespace on_gpu {
@@ -76,6 +78,10 @@ void reverse(gpu_call& call, const reverse_problem& problem);
 std::optional<bad_index> gather(gpu_call& call, const gather_problem& problem);
 void reduce(gpu_call& call, const reduction_problem& problem);
 std::optional<bad_index> reduce_segments(gpu_call& call, const segment_problem& problem);
+void exact_sum(gpu_call& call, const reduction_problem& problem);
+void exact_add(gpu_call& call, const reduction_problem& whole, std::int64_t* state);
+void exact_state_to_host(gpu_call& call, const reduction_problem& whole, std::int64_t* state);
+void exact_round(const gpu_call& call, const std::int64_t* state, void* out, item_type out_type);
 }  // namespace on_gpu
 
 }  // namespace lanewise::detail

@@ -103,10 +103,10 @@ template <class Action>
 void with_sum_reducer(const reduction_problem& problem, Action action) {
   const item_type type = problem.in_type;
   const bool narrows = problem.out_type.bytes == sizeof(float16);
-  if (type == item_type_of<float16>) return action(float_sum<float16>{problem.out, narrows});
-  if (type == item_type_of<bfloat16>) return action(float_sum<bfloat16>{problem.out, narrows});
-  if (type == item_type_of<float>) return action(float_sum<float>{problem.out, narrows});
-  if (type == item_type_of<double>) return action(float_sum<double>{problem.out, narrows});
+  if (type.kind == item_kind::ieee_float || type.kind == item_kind::brain_float) {
+    return with_float(type,
+                      [&]<class Float>(Float) { action(float_sum<Float>{problem.out, narrows}); });
+  }
   with_unsigned(type.bytes, [&]<class Bits>(Bits) {
     auto* out = static_cast<std::uint64_t*>(problem.out);
     if constexpr (sizeof(Bits) < sizeof(std::uint64_t)) {

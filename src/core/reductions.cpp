@@ -8,12 +8,6 @@ namespace lanewise {
 namespace detail {
 namespace {
 
-void check_result_shape(const char* name, const chosen_axis& axis, const operand& out) {
-  const shape removed = axis.replaced_by({});
-  const bool one_item = removed.rank() == 0 && out.shape->size() == 1;
-  if (!one_item && *out.shape != axis.replaced_by(1)) check_shape(name, out, removed);
-}
-
 void reduce(const char* name, reduction operation, backend on, const input& in, const output& out,
             const reduction_options& options) {
   const operand source("in", in);
@@ -22,7 +16,7 @@ void reduce(const char* name, reduction operation, backend on, const input& in, 
   check_pointer(name, target);
   const chosen_axis axis(name, source, options.axis);
   check_reduction_types(name, operation, source, target);
-  check_result_shape(name, axis, target);
+  axis.check_reduced(name, target);
   check_overlap(name, source, target, in_place::refused);
   const axis_split split = axis.split();
   if (split.length == 0 && operation != reduction::sum) {
@@ -38,7 +32,7 @@ void reduce(const char* name, reduction operation, backend on, const input& in, 
                                   .in_type = in.type,
                                   .out_type = out.type,
                                   .split = split};
-  call ? on_gpu::reduce(*call, problem) : on_cpu::reduce(problem);
+  call ? on_gpu::reduce(*call, problem) : on_cpu::reduce(std::get<cpu>(on), problem);
 }
 
 }  // namespace

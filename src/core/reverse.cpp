@@ -25,7 +25,7 @@ void reverse(detail::backend on, const detail::input& in, const detail::output& 
       .outer = split.outer,
       .length = split.length,
       .row_bytes = split.inner * static_cast<std::int64_t>(in.type.bytes)};
-  call ? on_gpu::reverse(*call, problem) : on_cpu::reverse(problem);
+  call ? on_gpu::reverse(*call, problem) : on_cpu::reverse(std::get<cpu>(on), problem);
 }
 
 }  // namespace lanewise

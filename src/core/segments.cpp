@@ -63,8 +63,8 @@ void reduce_segments(const char* name, reduction operation, backend on, const in
                                 .offset_type = offsets.type,
                                 .segments = out.shape.size(),
                                 .raises = raises};
-  const auto bad =
-      call ? on_gpu::reduce_segments(*call, problem) : on_cpu::reduce_segments(problem);
+  const auto bad = call ? on_gpu::reduce_segments(*call, problem)
+                        : on_cpu::reduce_segments(std::get<cpu>(on), problem);
   if (bad) refuse(name, problem, *bad);
 }
 

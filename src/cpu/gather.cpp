@@ -1,43 +1,191 @@
-#include "core/index_rule.hpp"
 #include "core/widths.hpp"
-#include "cpu/rows.hpp"
+#include "cpu/gather_partitioned.hpp"
+#include "cpu/memory.hpp"
+#include "cpu/tiles.hpp"
 
 #include <cstring>
 
-namespace lanewise::detail::on_cpu {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/gather.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
 
-// Takes the problem by value: stores through std::byte could otherwise change it, for all the
-// compiler knows.
-template <class Index, class RowSize>
-std::optional<bad_index> gather_rows(const gather_problem problem, RowSize row_bytes) {
-  const index_rule rule(problem);
-  const auto* indices = static_cast<const Index*>(problem.indices);
-  const auto* table = static_cast<const std::byte*>(problem.table);
-  auto* out = static_cast<std::byte*>(problem.out);
-  for (std::int64_t slab = 0; slab < problem.outer; ++slab) {
-    for (std::int64_t position = 0; position < problem.index_count; ++position, out += row_bytes) {
-      const std::int64_t row = rule.row(indices[position]);
-      if (row != index_rule::no_row) {
-        std::memcpy(out, table + static_cast<std::size_t>(row) * row_bytes, row_bytes);
-      } else if (problem.mode == index_mode::fill) {
-        std::memset(out, 0, row_bytes);
-      } else {
-        return bad_index{position, indices[position]};
-      }
-    }
-    table += problem.length * problem.row_bytes;
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::int64_t chunk_bytes = run_writer::chunk_bytes;
+constexpr std::int64_t most_rows_ahead = 64;
+constexpr std::int64_t cached_bytes = std::int64_t{256} << 10;
+
+// Calls `action` with the row size: as a constant where it is a common one, so that copying a row
+// compiles to a move and not to a call.
+template <class Action>
+HWY_INLINE void with_row_size(std::int64_t row_bytes, Action action) {
+  switch (row_bytes) {
+    case 1: return action(std::integral_constant<std::size_t, 1>{});
+    case 2: return action(std::integral_constant<std::size_t, 2>{});
+    case 3: return action(std::integral_constant<std::size_t, 3>{});
+    case 4: return action(std::integral_constant<std::size_t, 4>{});
+    case 8: return action(std::integral_constant<std::size_t, 8>{});
+    case 12: return action(std::integral_constant<std::size_t, 12>{});
+    case 16: return action(std::integral_constant<std::size_t, 16>{});
+    default: return action(static_cast<std::size_t>(row_bytes));
   }
-  return std::nullopt;
 }
 
-}  // namespace
+template <class Index>
+class row_gatherer {
+ public:
+  row_gatherer(const gather_problem& problem, first_bad& bad)
+      : problem_(problem),
+        rule_(problem),
+        bad_(bad),
+        indices_(static_cast<const Index*>(problem.indices)),
+        rows_ahead_(
+            std::clamp<std::int64_t>(prefetch_distance / problem.row_bytes, 1, most_rows_ahead)) {}
 
-std::optional<bad_index> gather(const gather_problem& problem) {
+  void gather(const tile& own, bool streams) const {
+    const std::int64_t row_bytes = problem_.row_bytes;
+    const std::int64_t chunk_rows = chunk_bytes / row_bytes;
+    const std::int64_t end = own.first_row + own.rows;
+    run_writer out(static_cast<std::byte*>(problem_.out) +
+                       (own.first_slab * problem_.index_count + own.first_row) * row_bytes +
+                       own.first_column,
+                   streams);
+    for (std::int64_t slab = own.first_slab; slab < own.first_slab + own.slabs; ++slab) {
+      const std::byte* table =
+          static_cast<const std::byte*>(problem_.table) + slab * problem_.length * row_bytes;
+      for (std::int64_t i = own.first_row; chunk_rows == 0 && i < end; ++i) {
+        if (i + 1 < end) prefetch(table, offset_of(i + 1), std::min(row_bytes, prefetch_distance));
+        const std::byte* row = find(table, i);
+        out.copy(row != nullptr ? row + own.first_column : nullptr, own.columns);
+      }
+      for (std::int64_t i = own.first_row; chunk_rows > 0 && i < end; i += chunk_rows) {
+        const std::int64_t rows = std::min(chunk_rows, end - i);
+        gather_chunk(out.room(), table, i, rows);
+        out.commit(rows * row_bytes);
+      }
+    }
+  }
+
+ private:
+  // For prefetching alone, so it need not be a row.
+  [[nodiscard]] std::int64_t offset_of(std::int64_t position) const {
+    return static_cast<std::int64_t>(indices_[position] *
+                                     static_cast<std::uint64_t>(problem_.row_bytes));
+  }
+
+  // Null if the index names no row.
+  [[nodiscard]] const std::byte* find(const std::byte* table, std::int64_t position) const {
+    const std::int64_t row = rule_.row(indices_[position]);
+    if (row != index_rule::no_row) return table + row * problem_.row_bytes;
+    bad_.note(position);
+    return nullptr;
+  }
+
+  void gather_chunk(std::byte* out, const std::byte* table, std::int64_t first,
+                    std::int64_t rows) const {
+    const Index* indices = indices_ + first;
+    const std::int64_t row_bytes = problem_.row_bytes;
+    prefetch(indices, prefetch_distance, rows * std::int64_t{sizeof(Index)});
+    Index lowest = indices[0];
+    Index highest = indices[0];
+    for (std::int64_t i = 0; i < rows; ++i)
+      lowest = std::min(lowest, indices[i]), highest = std::max(highest, indices[i]);
+    if (!rule_.is_plain(highest)) [[unlikely]]
+      return gather_carefully(out, table, first, rows);
+
+    const std::int64_t span = (static_cast<std::int64_t>(highest - lowest) + 1) * row_bytes;
+    const bool has_more = first + rows + rows_ahead_ <= problem_.index_count;
+    if (rows > 4 && span <= 2 * chunk_bytes) {  // the indices walk through the table, up or down
+      prefetch(table + static_cast<std::int64_t>(lowest) * row_bytes,
+               indices[0] <= indices[rows - 1] ? prefetch_distance : -prefetch_distance, span);
+    } else if (has_more && problem_.length * row_bytes > cached_bytes) {
+      return copy_rows<true>(out, table, indices, rows);
+    }
+    copy_rows<false>(out, table, indices, rows);
+  }
+
+  template <bool Prefetches>
+  void copy_rows(std::byte* out, const std::byte* table, const Index* indices,
+                 std::int64_t rows) const {
+    std::int64_t done = 0;
+    if constexpr (!Prefetches && sizeof(Index) >= 4 && HWY_TARGET != HWY_SCALAR) {
+      if (problem_.row_bytes == sizeof(Index) && problem_.length <= INT32_MAX &&
+          reinterpret_cast<std::uintptr_t>(table) % sizeof(Index) == 0) {
+        const hn::ScalableTag<Index> d;
+        constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+        for (; done + lanes <= rows; done += lanes) {
+          const auto picks =
+              hn::BitCast(hn::RebindToSigned<decltype(d)>(), hn::LoadU(d, indices + done));
+          hn::StoreU(hn::GatherIndex(d, reinterpret_cast<const Index*>(table), picks), d,
+                     reinterpret_cast<Index*>(out) + done);
+        }
+      }
+    }
+    with_row_size(problem_.row_bytes, [=, ahead = rows_ahead_](auto row_bytes) HWY_ATTR {
+      const auto size = static_cast<std::int64_t>(row_bytes);
+      for (std::int64_t i = done; i < rows; ++i) {
+        if constexpr (Prefetches) {
+          const auto coming =
+              static_cast<std::int64_t>(std::uint64_t{indices[i + ahead]} * row_bytes);
+          prefetch(table, coming);
+          if (size > 8) prefetch(table + size - 1, coming);
+          for (std::int64_t line = line_bytes; line < size; line += line_bytes)
+            prefetch(table + line, coming);
+        }
+        std::memcpy(out + i * size, table + indices[i] * row_bytes, row_bytes);
+      }
+    });
+  }
+
+  HWY_NOINLINE void gather_carefully(std::byte* out, const std::byte* table, std::int64_t first,
+                                     std::int64_t rows) const {
+    with_row_size(problem_.row_bytes, [&](auto row_bytes) {
+      for (std::int64_t i = first; i < first + rows; ++i, out += row_bytes) {
+        const std::byte* row = find(table, i);
+        row != nullptr ? std::memcpy(out, row, row_bytes) : std::memset(out, 0, row_bytes);
+      }
+    });
+  }
+
+  const gather_problem problem_;
+  const index_rule rule_;
+  first_bad& bad_;
+  const Index* const indices_;
+  const std::int64_t rows_ahead_;
+};
+
+std::optional<bad_index> gather_tiles(cpu on, const gather_problem& problem) {
   return with_unsigned(problem.index_type.bytes, [&]<class Index>(Index) {
-    return with_row_size(problem.row_bytes,
-                         [&](auto row_bytes) { return gather_rows<Index>(problem, row_bytes); });
+    first_bad bad;
+    if (!gather_partitioned(on, problem, bad)) {
+      const row_gatherer<Index> rows(problem, bad);
+      const bool streams = problem.outer * problem.index_count * problem.row_bytes >=
+                           run_writer::least_streamed_bytes;
+      tiling({problem.outer, problem.index_count, problem.row_bytes}, 1, piece_bytes)
+          .for_each(on, [&](const tile& own) { rows.gather(own, streams); });
+    }
+    return bad.among<Index>(problem);
   });
 }
 
+}  // namespace
+}  // namespace lanewise::detail::on_cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lanewise::detail::on_cpu {
+
+HWY_EXPORT(gather_tiles);
+
+std::optional<bad_index> gather(cpu on, const gather_problem& problem) {
+  return HWY_DYNAMIC_DISPATCH(gather_tiles)(on, problem);
+}
+
 }  // namespace lanewise::detail::on_cpu
+#endif

@@ -1,105 +1,83 @@
-// Reduces by halving, with short chains at the leaves. That bounds a float sum's rounding error by
-// the logarithm of its length, down columns as well as along rows.
-#include "core/offset_list.hpp"
-#include "core/reducers.hpp"
+#include "core/long_chain.hpp"
+#include "cpu/tiles.hpp"
 
-#include <algorithm>
-#include <array>
-#include <span>
+#include <vector>
 
-namespace lanewise::detail::on_cpu {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/reduce.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "cpu/reduce_columns.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr std::int64_t longest_chain = 32;
-constexpr std::int64_t row_lanes = 16;  // independent chains, which the compiler can vectorise
-constexpr std::int64_t columns_at_once = 128;
+constexpr std::int64_t enough_tiles = 256;
 
-template <class Reducer, class Partial = typename Reducer::partial>
-Partial reduce_row(const Reducer& reducer, const typename Reducer::item* row, std::int64_t first,
-                   std::int64_t end) {
-  if (end - first > longest_chain * row_lanes) {
-    const std::int64_t middle = first + (end - first) / (2 * row_lanes) * row_lanes;
-    return reducer(reduce_row(reducer, row, first, middle), reduce_row(reducer, row, middle, end));
-  }
-  Partial total = reducer.identity();
-  if (end - first >= row_lanes) {
-    std::array<Partial, row_lanes> lanes;
-    lanes.fill(total);
-    for (; end - first >= row_lanes; first += row_lanes) {
-      for (std::int64_t position = first; Partial& lane : lanes) {
-        lane = reducer(lane, reducer.lift(row[position], position));
-        ++position;
-      }
-    }
-    for (const Partial& lane : lanes) total = reducer(total, lane);
-  }
-  for (; first < end; ++first) total = reducer(total, reducer.lift(row[first], first));
-  return total;
-}
-
-// Sets `totals` from rows [first, end) of as many adjacent columns.
-template <class Reducer, class Partial = typename Reducer::partial>
-void reduce_columns(const Reducer& reducer, const typename Reducer::item* columns,
-                    std::int64_t row_items, std::int64_t first, std::int64_t end,
-                    std::span<Partial> totals) {
-  if (end - first > longest_chain) {
-    const std::int64_t middle = first + (end - first) / 2;
-    std::array<Partial, columns_at_once> lower;
-    reduce_columns(reducer, columns, row_items, first, middle, totals);
-    reduce_columns(reducer, columns, row_items, middle, end,
-                   std::span(lower.data(), totals.size()));
-    for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = reducer(totals[i], lower[i]);
-    return;
-  }
-  std::ranges::fill(totals, reducer.identity());
-  for (std::int64_t row = first; row < end; ++row) {
-    const auto* items = columns + row * row_items;
-    for (std::size_t i = 0; i < totals.size(); ++i) {
-      totals[i] = reducer(totals[i], reducer.lift(items[i], row));
-    }
+// Calls `emit(slot, partial)` for each of the tile's results.
+template <class Reducer, class Emit>
+HWY_NOINLINE void reduce_tile(const array_reducer<Reducer>& shared, const axis_split split,
+                              const tile own, const Emit emit) {
+  const array_reducer<Reducer> array = shared;
+  for (std::int64_t slab = own.first_slab; split.inner == 1 && slab < own.first_slab + own.slabs;
+       ++slab)
+    emit(slab, reduce_run(array, array.items + slab * split.length, own.first_row,
+                          own.first_row + own.rows));
+  if (split.inner == 1) return;
+  column_reducer<Reducer> columns(array, split, own);
+  for (std::int64_t slab = own.first_slab; slab < own.first_slab + own.slabs; ++slab) {
+    columns.reduce(array.items + slab * split.length * split.inner,
+                   [&](std::int64_t column, const auto& total)
+                       HWY_ATTR { emit(slab * split.inner + own.first_column + column, total); });
   }
 }
 
 template <class Reducer>
-void reduce_slab(const Reducer& reducer, const typename Reducer::item* items,
-                 const axis_split& split, std::int64_t slot) {
-  if (split.inner == 1) return reducer.store(slot, reduce_row(reducer, items, 0, split.length));
-  for (std::int64_t column = 0; column < split.inner; column += columns_at_once) {
-    std::array<typename Reducer::partial, columns_at_once> storage;
-    const std::span totals(
-        storage.data(), static_cast<std::size_t>(std::min(columns_at_once, split.inner - column)));
-    // An empty input may be a null pointer, which takes no offset.
-    const auto* columns = split.length > 0 ? items + column : items;
-    reduce_columns(reducer, columns, split.inner, 0, split.length, totals);
-    for (const auto& total : totals) reducer.store(slot++, total);
+void reduce_with(cpu on, const Reducer& reducer, const reduction_problem& problem) {
+  using partial = typename Reducer::partial;
+  const axis_split split = problem.split;
+  const std::int64_t results = split.outer * split.inner;
+  if (split.length == 0) {
+    for (std::int64_t slot = 0; slot < results; ++slot) reducer.store(slot, reducer.identity());
+    return;
   }
+  const array_reducer<Reducer> array(reducer, problem);
+  const tiling tiles(split, sizeof(*array.items), most_columns, enough_tiles);
+  std::vector<partial> parts(
+      static_cast<std::size_t>(tiles.parts() > 1 ? tiles.parts() * results : 0));
+  tiles.for_each(on, [&](const tile& own) {
+    partial* kept = parts.empty() ? nullptr : parts.data() + own.part * results;
+    reduce_tile(array, split, own, [reducer, kept](std::int64_t slot, const partial& total) {
+      kept != nullptr ? void(kept[slot] = total) : reducer.store(slot, total);
+    });
+  });
+  for (std::int64_t slot = 0; !parts.empty() && slot < results; ++slot) {
+    long_chain<Reducer> total(reducer);
+    for (std::int64_t part = 0; part < tiles.parts(); ++part)
+      total.add(reducer, parts.data()[part * results + slot]);
+    reducer.store(slot, total.value());
+  }
+}
+
+void reduce_tiles(cpu on, const reduction_problem& problem) {
+  with_reducer(problem, [&](const auto& reducer) { reduce_with(on, reducer, problem); });
 }
 
 }  // namespace
+}  // namespace lanewise::detail::on_cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-void reduce(const reduction_problem& problem) {
-  const axis_split split = problem.split;
-  with_reducer(problem, [&]<class Reducer>(const Reducer& reducer) {
-    const auto* items = static_cast<const typename Reducer::item*>(problem.in);
-    for (std::int64_t slab = 0; slab < split.outer; ++slab) {
-      reduce_slab(reducer, items + slab * split.length * split.inner, split, slab * split.inner);
-    }
-  });
-}
+#if HWY_ONCE
+namespace lanewise::detail::on_cpu {
 
-std::optional<bad_index> reduce_segments(const segment_problem& problem) {
-  const offset_list offsets(problem);
-  for (std::int64_t i = 0; problem.raises && i <= problem.segments; ++i) {
-    const std::uint64_t bits = offsets.bits(i);
-    if (!offsets.in_range(bits) || (i > 0 && bits < offsets.bits(i - 1))) return bad_index{i, bits};
-  }
-  with_value_reducer(problem.reduce, [&]<class Reducer>(const Reducer& reducer) {
-    const auto* items = static_cast<const typename Reducer::item*>(problem.reduce.in);
-    for (std::int64_t i = 0; i < problem.segments; ++i) {
-      reducer.store(i, reduce_row(reducer, items, offsets[i], offsets[i + 1]));
-    }
-  });
-  return std::nullopt;
+HWY_EXPORT(reduce_tiles);
+
+void reduce(cpu on, const reduction_problem& problem) {
+  HWY_DYNAMIC_DISPATCH(reduce_tiles)(on, problem);
 }
 
 }  // namespace lanewise::detail::on_cpu
+#endif

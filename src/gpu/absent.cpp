@@ -28,6 +28,14 @@ void on_gpu::reduce(gpu_call&, const reduction_problem&) { std::terminate(); }
 std::optional<bad_index> on_gpu::reduce_segments(gpu_call&, const segment_problem&) {
   std::terminate();
 }
+void on_gpu::exact_sum(gpu_call&, const reduction_problem&) { std::terminate(); }
+void on_gpu::exact_add(gpu_call&, const reduction_problem&, std::int64_t*) { std::terminate(); }
+void on_gpu::exact_state_to_host(gpu_call&, const reduction_problem&, std::int64_t*) {
+  std::terminate();
+}
+void on_gpu::exact_round(const gpu_call&, const std::int64_t*, void*, item_type) {
+  std::terminate();
+}
 
 }  // namespace detail
 }  // namespace lanewise

@@ -235,7 +235,9 @@ template <class Tuning, class Word, class Index>
 using direct_layout = map_layout<typename Tuning::direct, 1, true, Index>;
 
 template <class Tuning, class Word, class Index>
-__global__ void __launch_bounds__(Tuning::direct::threads, Tuning::fetch_blocks_per_multiprocessor)
+__global__ void __launch_bounds__(Tuning::direct::threads,
+                                  at_most_resident(Tuning::fetch_blocks_per_multiprocessor,
+                                                   Tuning::direct::threads))
     fetch_kernel(partition<Tuning, Word> plan, gather_arrays<Word, Index> arrays, fetch_grid grid) {
   using layout = direct_layout<Tuning, Word, Index>;
   let_next_kernel_start();
@@ -335,7 +337,7 @@ bool gather_partitioned(gpu_call& call, const gather_arrays<Word, Index>& arrays
   const fetch_grid grid{divisor(blocks_per_slice), std::countr_zero(static_cast<unsigned>(lanes))};
   const launch_shape tile_shape{
       std::min<std::int64_t>(plan->tiles,
-                             call.multiprocessors() * Tuning::tile_blocks_per_multiprocessor),
+                             call.multiprocessors() * Tuning::blocks_per_multiprocessor),
       Tuning::threads, Tuning::tile_bytes};
 
   launch(call, survey_kernel<Index>, {locality_survey::windows, locality_survey::threads},

@@ -4,6 +4,7 @@
 
 #include "gpu/covering_packets.cuh"
 #include "gpu/teams.cuh"
+#include "gpu/tuning.hpp"
 
 #include <bit>
 
@@ -51,7 +52,9 @@ __device__ Partial combine_adjacent(const Reducer& reducer, Partial own, int lan
 }
 
 template <class Tuning, class Reducer, class Item = typename Reducer::item>
-__global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
+__global__ void __launch_bounds__(Tuning::threads,
+                                  at_most_resident(Tuning::blocks_per_multiprocessor,
+                                                   Tuning::threads))
     reduce_rows_kernel(Reducer reducer, readable_array<Item> in, tile_grid tiles, int lanes_log2,
                        part_results<Reducer> results) {
   let_next_kernel_start();

@@ -6,6 +6,7 @@
 #include "gpu/overlap.cuh"
 #include "gpu/range_tree.cuh"
 #include "gpu/segment_cursor.cuh"
+#include "gpu/tuning.hpp"
 
 #include <algorithm>
 
@@ -58,7 +59,9 @@ __device__ void find_share(const segment_job<Reducer>& job, share& own) {
 }
 
 template <class Tuning, class Reducer, class Offset>
-__global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
+__global__ void __launch_bounds__(Tuning::threads,
+                                  at_most_resident(Tuning::blocks_per_multiprocessor,
+                                                   Tuning::threads))
     reduce_shares_kernel(const __grid_constant__ segment_job<Reducer> job) {
   using tree_type = range_tree<Reducer, Tuning>;
   __shared__ tree_type tree;

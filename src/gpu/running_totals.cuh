@@ -1,7 +1,7 @@
 // Where a thread has a better way through its items than combining them one by one.
 #pragma once
 
-#include "core/reducers.hpp"
+#include "core/long_chain.hpp"
 
 #include <lanewise/detail/reduce_whole.cuh>
 
@@ -39,46 +39,6 @@ __device__ std::uint32_t fold_packet(const extreme_value<Bits>& reducer,
     least = reducer(least, reducer.order.key_within(words[i % 4], i / 4));
   return least;
 }
-
-// Combines many partial results.
-template <class Reducer>
-class long_chain {
-  using partial = typename Reducer::partial;
-
- public:
-  __device__ explicit long_chain(const Reducer& reducer) : total_(reducer.identity()) {}
-
-  __device__ void add(const Reducer& reducer, const partial& more) {
-    total_ = reducer(total_, more);
-  }
-  [[nodiscard]] __device__ partial value() const { return total_; }
-
- private:
-  partial total_;
-};
-
-// Kahan's compensation: the error does not grow with the length of a thread's share.
-template <class Float>
-class long_chain<float_sum<Float>> {
-  using partial = typename float_sum<Float>::partial;
-
- public:
-  __device__ explicit long_chain(const float_sum<Float>& /*reducer*/) {}
-
-  __device__ void add(const float_sum<Float>& /*reducer*/, partial more) {
-    const partial addend = more - excess_;
-    const partial total = total_ + addend;
-    const partial excess = (total - total_) - addend;
-    excess_ = isfinite(excess) ? excess : 0;  // or an infinite sum would become NaN
-    total_ = total;
-  }
-
-  [[nodiscard]] __device__ partial value() const { return total_; }
-
- private:
-  partial total_ = 0;
-  partial excess_ = 0;
-};
 
 template <class Float>
 class running_total<float_sum<Float>> {

@@ -1,9 +1,22 @@
 // Launch shapes of the library's compiled kernels. Figures are cold-cache medians on an H100.
 #pragma once
 
+#include <lanewise/detail/config.hpp>
 #include <lanewise/detail/tuning.hpp>
 
 namespace lanewise::detail::on_gpu {
+
+// For launch bounds: as many of these blocks as the architecture that is being compiled can hold.
+LANEWISE_HOST_DEVICE constexpr int at_most_resident(int blocks, int threads) {
+#if __CUDA_ARCH__ == 750
+  constexpr int most_threads = 1024;
+#elif (__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900) || __CUDA_ARCH__ >= 1100
+  constexpr int most_threads = 1536;
+#else
+  constexpr int most_threads = 2048;
+#endif
+  return blocks * threads <= most_threads ? blocks : most_threads / threads;
+}
 
 // 2^20 reversed ints: 7.2 us, against 7.4 with 16 bytes of indices a thread and 7.3 without the
 // hint. At 2^28, every candidate was within 1%.
@@ -61,7 +74,6 @@ struct partition_tuning {
   static constexpr int threads = 512;
   static constexpr int tile_bytes = 32768;
   static constexpr int blocks_per_multiprocessor = 2;
-  static constexpr int tile_blocks_per_multiprocessor = 3;
   // Small slices stay in L2, but leave each tile only a few rows in each.
   static constexpr int wanted_slices = 64;
   static constexpr int most_slices = 512;
@@ -111,6 +123,19 @@ struct segment_tuning {
   static constexpr int blocks_per_multiprocessor = 5;  // 6 would spill
   static constexpr int segment_cost_bytes = 16;
   static constexpr int most_single_items = 7;
+};
+
+// A block's digits take up to 45 KiB of shared memory.
+template <int ItemBytes>
+struct exact_tuning {
+  static constexpr int threads = ItemBytes == 8 ? 128 : 256;
+  static constexpr int blocks_per_multiprocessor = 4;
+  static constexpr int packets_in_flight = ItemBytes == 8 ? 8 : 4;
+  static constexpr int items_in_flight = 16;
+  static constexpr int least_row_packets = 4;
+  static constexpr int least_steps = 4;       // packets' worth of items for each lane
+  static constexpr int least_part_steps = 4;  // the same, before blocks share a result
+  static constexpr int waves = 3;
 };
 
 }  // namespace lanewise::detail::on_gpu

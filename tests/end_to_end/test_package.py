@@ -1,5 +1,6 @@
 """Installs the build, and builds and runs the examples against it, outside the tree."""
 
+import math
 import os
 import random
 import re
@@ -39,6 +40,15 @@ class InstalledPackage(unittest.TestCase):
 
     def test_plain_cpp_example(self):
         self.assertEqual(run(self.built / "rows"), "15 24\n")
+
+    def test_any_number_of_mpi_ranks_gets_the_correctly_rounded_sum(self):
+        expected = math.fsum(math.ldexp((i % 2001 - 1000) / 7, i % 61) for i in range(300_000))
+        mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,tcp"]
+        for layer in ("btl", "oob"):
+            mpirun += ["--mca", f"{layer}_tcp_if_include", "lo"]
+        for ranks in ("1", "2", "3", "7"):
+            printed = run(*mpirun, "--mca", "plm", "isolated", "-n", ranks, self.built / "ranks")
+            self.assertEqual(float.fromhex(printed), expected, ranks)
 
     def test_photo_example_matches_a_plain_reference(self):
         width, height = 37, 11

@@ -138,6 +138,22 @@ TEST_P(Gather, ColumnsOfManySlabs) {
   columns(blob<16, std::uint64_t>{});
 }
 
+TEST_P(Gather, EveryShortRowAndCount) {
+  for (std::int64_t size = 1; size <= 70; ++size) {
+    check<std::uint8_t, int>({{9, size}, 0}, 5, false);
+    check<float, int>({{50}, {}}, size, false);
+    check<double, std::int64_t>({{50}, {}}, size, false);
+  }
+}
+
+// The CPU shares these among its threads, and writes the last two past its caches.
+TEST_P(Gather, LargeOutputs) {
+  check<float, int>({{100'000}, {}}, 300'001, false);
+  check<std::uint8_t, int>({{3, 300'001}, 0}, 5, false);
+  check<std::uint8_t, int>({{400, 1001}, 0}, 17'000, false);
+  check<std::uint8_t, int>({{40, 5001}, 0}, 3400, false);
+}
+
 TEST_P(Gather, ModesAreNumPys) {
   EXPECT_THAT(take<int>({-1, -3, 2}, index_mode::raise), ElementsAre(30, 10, 30));
   EXPECT_THAT(take<int>({-4, -1, 3, 7}, index_mode::wrap), ElementsAre(30, 30, 10, 20));

@@ -32,6 +32,11 @@ std::uint64_t pattern_sum(std::int64_t count) {
   return total;
 }
 
+// As a float16 and as a bfloat16.
+struct all_ones_below_two {
+  LANEWISE_HOST_DEVICE std::uint16_t operator()(std::uint16_t /*old*/) const { return 0x3fff; }
+};
+
 struct add {
   LANEWISE_HOST_DEVICE std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const {
     return a + b;
@@ -168,6 +173,24 @@ TEST_P(HugeArrays, Segments) {
   const std::uint64_t last = pattern{}(count - 1);
   EXPECT_THAT(sums.read(),
               ElementsAre(pattern_sum(128), pattern_sum(count) - pattern_sum(128) - last, last));
+}
+
+TEST_P(HugeArrays, ExactSumOfTheLargestMantissa) {
+  constexpr std::int64_t count = two_to_32 + 1001;
+  const view items{reinterpret_cast<std::uint16_t*>(reserve(2 * count)), count};
+  with_backend([&](auto on) { transform(on, items, items, all_ones_below_two{}); });
+  const auto totals = output<double>(3);
+  const auto sum_as = [&]<class T>(T, int slot) {
+    exact_sum(on(), view{reinterpret_cast<T*>(items.data()), count * 2 / std::int64_t{sizeof(T)}},
+              view{totals.data() + slot, 1});
+  };
+  sum_as(float16{}, 0);
+  sum_as(bfloat16{}, 1);
+  sum_as(double{}, 2);
+  constexpr std::int64_t doubles = count / 4;
+  const auto item = detail::bit_cast<double>(std::uint64_t{0x3fff'3fff'3fff'3fff});
+  EXPECT_THAT(totals.read(),
+              ElementsAre(count * (2 - 0x1p-10), count * (2 - 0x1p-7), doubles * item));
 }
 
 LANEWISE_ON_EACH_BACKEND(HugeArrays);

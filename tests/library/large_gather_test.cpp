@@ -1,19 +1,25 @@
-// Gathers from tables beyond the GPU's cache, where the indices decide how they are read.
+// Gathers from tables beyond the cache, where the indices decide how they are read.
 #include "tests/support/backends.hpp"
 #include "tests/support/cases.hpp"
 
+#ifdef LANEWISE_TEST_CUDA
 #include <cuda_runtime_api.h>
+#endif
 
 namespace lanewise::test {
 namespace {
 
 enum class spread : std::uint8_t { everywhere, half_the_table, ascending };
 
-class LargeGather : public on_gpu {
+class LargeGather : public on_each_backend {
  protected:
   static std::int64_t cache_bytes() {
-    int bytes = 0;
-    EXPECT_EQ(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, 0), cudaSuccess);
+    int bytes = 32 << 20;
+#ifdef LANEWISE_TEST_CUDA
+    if (GetParam() == side::gpu) {
+      EXPECT_EQ(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, 0), cudaSuccess);
+    }
+#endif
     return bytes;
   }
 
@@ -32,7 +38,7 @@ class LargeGather : public on_gpu {
     SCOPED_TRACE(testing::Message()
                  << count << " items of " << sizeof(T) << " bytes from " << table_bytes);
     const std::int64_t length = table_bytes / std::int64_t{sizeof(T)};
-    const array table(side::gpu, random_.any<T>(length), sizeof(T), guarded::no);
+    const array table(GetParam(), random_.any<T>(length), sizeof(T), guarded::no);
     std::vector<Index> picks = indices<Index>(how, count, length);
     picks[1] = static_cast<Index>(length - 1);
     std::vector<T> expected;
@@ -42,39 +48,42 @@ class LargeGather : public on_gpu {
       picks[i] = static_cast<Index>(length);
       expected[i] = 0;
     }
-    const array given(side::gpu, picks, sizeof(Index), guarded::no);
-    const array out(side::gpu, poisoned<T>(count), 3 * sizeof(T));
-    gather(gpu{}, table, given, out, {.mode = index_mode::fill});
+    const array given(GetParam(), picks, sizeof(Index), guarded::no);
+    const array out(GetParam(), poisoned<T>(count), 3 * sizeof(T));
+    gather(on(), table, given, out, {.mode = index_mode::fill});
     EXPECT_TRUE(same_bits(out.read(), expected));
     if (sizeof(T) == 4) {
       EXPECT_TRUE(
-          throws(error_code::index, "at position 7 ", [&] { gather(gpu{}, table, given, out); }));
+          throws(error_code::index, "at position 7 ", [&] { gather(on(), table, given, out); }));
     }
   }
 
   generator random_{5};
 };
 
-// Partitioning needs a table as large as the cache, and an index for each 24 bytes of it.
-TEST_F(LargeGather, OnEachSideOfTheLeastSizes) {
+// On the GPU, partitioning needs a table as large as the cache, and an index for each 24 bytes of
+// it.
+TEST_P(LargeGather, OnEachSideOfTheLeastSizes) {
   const std::int64_t bytes = cache_bytes();
   check<std::uint32_t, std::int32_t>(bytes, bytes / 24, spread::everywhere);
   check<std::uint32_t, std::int32_t>(bytes, bytes / 24 - 1, spread::everywhere);
   check<std::uint32_t, std::int32_t>(bytes - 4, bytes / 24, spread::everywhere);
 }
 
-TEST_F(LargeGather, EveryWidth) {
+TEST_P(LargeGather, EveryWidth) {
   const std::int64_t bytes = cache_bytes() + 8008;
   check<std::uint8_t, std::int64_t>(bytes, bytes / 23, spread::everywhere);
   check<std::uint16_t, std::int32_t>(bytes, bytes / 23, spread::everywhere);
   check<std::uint64_t, std::int64_t>(bytes, bytes / 23, spread::everywhere);
 }
 
-TEST_F(LargeGather, IndicesThatLeaveSlicesEmptyOrAreInOrder) {
+TEST_P(LargeGather, IndicesThatLeaveSlicesEmptyOrAreInOrder) {
   const std::int64_t bytes = cache_bytes();
   check<std::uint64_t, std::int32_t>(2 * bytes, bytes / 12, spread::half_the_table);
   check<std::uint32_t, std::int64_t>(bytes, bytes / 23, spread::ascending);
 }
+
+LANEWISE_ON_EACH_BACKEND(LargeGather);
 
 }  // namespace
 }  // namespace lanewise::test

@@ -2,6 +2,7 @@
 #include "tests/support/backends.hpp"
 #include "tests/support/cases.hpp"
 
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -147,6 +148,8 @@ class ReductionProperties : public on_each_backend {
       for (const std::int64_t width : {2, 256, 257})
         check<T>({{2 + 300 / width, length, width}, 1});
     }
+    for (const std::int64_t bytes : {36, 400, 2800})
+      check<T>({{40, bytes / std::int64_t{sizeof(T)} + 1}, 1});
     check<T>({{2, 2, 4099}, 1});
     check<T>({{20 * packet + 1, 300}, 0});
   }
@@ -174,12 +177,43 @@ TEST_P(ReductionProperties, AxesWhereTheKernelChanges) {
   check_changes_of_kernel<std::uint64_t>();
 }
 
+// Past two of the widest vectors.
+TEST_P(ReductionProperties, EveryShortLength) {
+  const auto lengths = [this]<class T>(T) {
+    for (std::int64_t length = 1; length <= 130 / std::int64_t{sizeof(T)} + 2; ++length) {
+      check<T>({{2, length}, 1});
+      check<T>({{2, 5, length}, 1});
+    }
+  };
+  std::apply(
+      [&](auto... types) { (lengths(types), ...); },
+      std::tuple<std::int8_t, std::uint16_t, float16, bfloat16, std::int32_t, float, double>());
+}
+
+TEST_P(ReductionProperties, EveryHalfIsAddedAsItsValue) {
+  const auto every = []<class Half>(Half) {
+    constexpr std::int64_t count = 1 << 16;
+    std::vector<Half> items(2 * count, Half(0.0F));
+    for (int bits = 0; bits < count; ++bits)
+      items.data()[bits] = std::bit_cast<Half>(static_cast<std::uint16_t>(bits));
+    const auto out = output<float>(count);
+    sum(on(), input(items).as({2, count}), out, {.axis = 0});
+    for (auto item = items.begin(); const float total : out.read()) {
+      const float expected = *item++;
+      ASSERT_TRUE(total == expected || (std::isnan(total) && std::isnan(expected))) << expected;
+    }
+  };
+  every(float16{});
+  every(bfloat16{});
+}
+
 TEST_P(ReductionProperties, ArraysOfSeveralTilesForEachBlock) { check<double>({{2'500'003}, {}}); }
 
 TEST_P(ReductionProperties, AxesThatAreSplitIntoManyParts) {
   check<float>({{200'001, 3}, 0});
   check<std::int16_t>({{2, 300'007}, 1});
   check<std::uint8_t>({{2, 3001, 259}, 1});
+  check<double>({{130, 1030}, 0});
 }
 
 LANEWISE_ON_EACH_BACKEND(ReductionProperties);

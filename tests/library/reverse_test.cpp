@@ -102,6 +102,24 @@ TEST_P(Reverse, AxesAroundEachKindOfTile) {
   around_tiles(blob<16, std::uint64_t>{});
 }
 
+TEST_P(Reverse, EveryShortRowAndLength) {
+  for (std::int64_t row = 1; row <= 18; ++row) {
+    for (std::int64_t length = 1; length <= 36 / row + 2; ++length)
+      check<std::uint8_t>({{1 + random_.between(0, 9), length, row}, 1}, random_.offset(),
+                          random_.offset());
+  }
+}
+
+// The CPU shares these among its threads, and writes the last past its caches.
+TEST_P(Reverse, LargeArrays) {
+  for (const axis_case& shape : {axis_case{{2'200'001}, {}},
+                                 {{400'000, 3}, 1},
+                                 {{5, 300'001}, 0},
+                                 {{700, 600, 3}, 1},
+                                 {{3, 5601, 1001}, 1}})
+    check<std::uint8_t>(shape, 1, 3);
+}
+
 TEST_P(Reverse, MirrorsAnImage) {
   const auto pixels = in_place<std::uint8_t>({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12});
   reverse(on(), pixels.as({2, 2, 3}), pixels.as({2, 2, 3}), {.axis = 1});

@@ -169,6 +169,10 @@ TEST_F(Runtime, CallsOfSeveralLaunchesCanBeCaptured) {
   const scattered_gather scattered;
   const auto items = filled(0);
   const array<int> offsets(side::gpu, {0, 1, count});
+  const array<float> halves(side::gpu, std::vector(count, 0.5F));
+  const array<std::int64_t> state(side::gpu,
+                                  std::vector<std::int64_t>(exact_accumulator::state_size));
+  const array<double> rounded(side::gpu, poisoned<double>(1));
   const auto totals = results(2);
   const auto graph = capture(on.stream, [&] {
     scattered.queue(on);
@@ -176,10 +180,15 @@ TEST_F(Runtime, CallsOfSeveralLaunchesCanBeCaptured) {
     EXPECT_TRUE(
         throws(error_code::capture, "clip", [&] { segment_sum(on, items, offsets, totals); }));
     segment_sum(on, items, offsets, totals, {.mode = index_mode::clip});
+    EXPECT_TRUE(
+        throws(error_code::capture, "exact_add", [&] { exact_accumulator().add(on, halves); }));
+    exact_add(on, halves, state);
+    exact_round(on, state, rounded);
   });
   for (std::int64_t replay = 1; replay <= 2; ++replay) {
     ASSERT_CUDA(cudaGraphLaunch(graph.get(), on.stream));
     EXPECT_THAT(totals.read(), ElementsAre(replay, replay * (count - 1)));
+    EXPECT_THAT(rounded.read(), ElementsAre(replay * count / 2));
     scattered.expect_done();
   }
 }

@@ -1,0 +1,28 @@
+// LANEWISE_TEST_SIMD names the one instruction set that the CPU back end may use.
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace lanewise::test {
+namespace {
+
+class instruction_set : public testing::Environment {
+  void SetUp() override {
+    const char* wanted = std::getenv("LANEWISE_TEST_SIMD");
+    if (wanted == nullptr) return;
+    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      const bool is_portable = target == HWY_SCALAR || target == HWY_EMU128;
+      if (std::string_view(wanted) == (is_portable ? "portable" : hwy::TargetName(target)))
+        return hwy::SetSupportedTargetsForTest(target);
+    }
+    GTEST_SKIP() << "this machine lacks " << wanted;
+  }
+};
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): GoogleTest's own way
+const auto* const registered = testing::AddGlobalTestEnvironment(new instruction_set);
+
+}  // namespace
+}  // namespace lanewise::test
