@@ -36,14 +36,6 @@ LANEWISE_HOST_DEVICE std::uint64_t decided_by_specials(const Counts& counts, std
   return items > 0 && counts[negative_zeros] == items ? format.sign() : 0;
 }
 
-// A total is its digits, followed by those counts.
-template <class Total>
-LANEWISE_HOST_DEVICE std::uint64_t round_total(const Total& total, digit_layout layout,
-                                               std::int64_t items, float_format format) {
-  const std::uint64_t decided = decided_by_specials(total + layout.count, items, format);
-  return decided != 0 ? decided : round_digits(total, layout, format);
-}
-
 struct exact_state {
   static constexpr int limbs = 68;
   static constexpr int others = limbs + special_kinds;
@@ -52,6 +44,7 @@ struct exact_state {
 
   LANEWISE_HOST_DEVICE static constexpr digit_layout layout() { return {32, limbs, -1074}; }
 
+  // `total` holds digits, followed by a count of each special kind.
   template <class Total>
   LANEWISE_HOST_DEVICE static void add(std::int64_t* state, const Total& total, digit_layout given,
                                        std::int64_t items) {
@@ -73,7 +66,9 @@ struct exact_state {
   }
 
   LANEWISE_HOST_DEVICE static std::uint64_t round(const std::int64_t* state, float_format format) {
-    return round_total(state, layout(), state[limbs + negative_zeros] + state[others], format);
+    const std::uint64_t decided =
+        decided_by_specials(state + limbs, state[limbs + negative_zeros] + state[others], format);
+    return decided != 0 ? decided : round_digits(state, layout(), format);
   }
 };
 

@@ -42,7 +42,9 @@ struct exact_job {
   exact_teams teams;
   divisor parts;  // the blocks that share each result
   bool passes_carries;
-  std::uint64_t* meetings;  // if there are several parts: a ticket counter and two words a digit
+  // If there are several parts, each group of results has a ticket counter and then its totals.
+  std::uint64_t* meetings;
+  int spacing;  // of those, in words
   void* out;
   float_format out_format;
   std::int64_t* unrounded;  // if not null, the only result's digits and counts go here instead
@@ -123,6 +125,35 @@ __device__ void add_up_teams(const exact_teams& teams, std::int64_t* table) {
   }
 }
 
+// The same for a team that is the whole block, where latency is all that counts.
+template <int Threads, int Rows>
+__device__ void add_up_block(std::int64_t* table) {
+  constexpr int warps = Threads / warp_size;
+  constexpr int turns = divide_up(Rows, warps);
+  const auto lane = static_cast<int>(threadIdx.x) % warp_size;
+  const auto warp = static_cast<int>(threadIdx.x) / warp_size;
+  std::int64_t totals[turns] = {};
+  __syncthreads();
+  LANEWISE_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    if (turn * warps + warp >= Rows) break;
+    const std::int64_t* row = table + (turn * warps + warp) * Threads;
+    LANEWISE_UNROLL
+    for (int i = 0; i < warps; ++i) totals[turn] += row[i * warp_size + lane];
+  }
+#pragma unroll 1
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    LANEWISE_UNROLL
+    for (std::int64_t& total : totals) total += __shfl_xor_sync(all_lanes, total, distance);
+  }
+  LANEWISE_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    if (lane == 0 && turn * warps + warp < Rows)
+      table[(turn * warps + warp) * Threads] = totals[turn];
+  }
+  __syncthreads();
+}
+
 using shared_word = cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device>;
 
 // Blocks add each half of a total into a word whose low bits count them. So whoever reads the word
@@ -145,6 +176,11 @@ class counted_total {
     return static_cast<std::uint16_t>(low) == blocks && static_cast<std::uint16_t>(high) == blocks;
   }
 
+  __device__ void clear() const {
+    word(0).store(0, cuda::memory_order_relaxed);
+    word(1).store(0, cuda::memory_order_relaxed);
+  }
+
  private:
   [[nodiscard]] __device__ shared_word word(int half) const { return shared_word(words_[half]); }
 
@@ -163,7 +199,7 @@ __device__ bool add_up_parts(const exact_job<Item>& job, std::uint64_t* meeting,
   const auto own = [&](int i) -> std::int64_t& {
     return table[(i >> job.teams.result_bits) * Threads + job.teams.thread_of(i & (results - 1))];
   };
-  const auto shared = [&](int i) { return counted_total(meeting + 2 * (i + 1)); };
+  const auto shared = [&](int i) { return counted_total(meeting + job.spacing * (i + 1)); };
   for (int i = thread; i < totals; i += Threads) shared(i).add(own(i));
   if (__syncthreads_or(has_last_ticket) == 0) return false;
 
@@ -181,14 +217,29 @@ __device__ bool add_up_parts(const exact_job<Item>& job, std::uint64_t* meeting,
                                        (takes_carry ? below >> layout.bits : 0));
   }
   __syncthreads();
-  for (int i = thread; i < 2 * (totals + 1); i += Threads)
-    shared_word(meeting[i]).store(0, cuda::memory_order_relaxed);
+  for (int i = thread; i <= totals; i += Threads) shared(i - 1).clear();
   return true;
 }
 
 template <class Item>
-LANEWISE_HOST_DEVICE std::int64_t meeting_words(const exact_teams& teams) {
-  return 2 * (((digits_for<Item>::layout().count + special_kinds) << teams.result_bits) + 1);
+LANEWISE_HOST_DEVICE std::int64_t meeting_places(const exact_teams& teams) {
+  return ((digits_for<Item>::layout().count + special_kinds) << teams.result_bits) + 1;
+}
+
+// Rounds the digits from the lowest to the highest that is not zero, which are usually few.
+template <class Item, int Threads>
+__device__ std::uint64_t round_column(digit_column<Threads> total, std::int64_t items,
+                                      float_format format) {
+  constexpr digit_layout all = digits_for<Item>::layout();
+  long long used = 0;
+  LANEWISE_UNROLL
+  for (int k = 0; k < all.count; ++k) used |= total[k] != 0 ? 1LL << k : 0;
+  const std::uint64_t decided = decided_by_specials(total + all.count, items, format);
+  if (decided != 0 || used == 0) return decided;
+  const int lowest = __ffsll(used) - 1;
+  return round_digits(
+      total + lowest,
+      {all.bits, 64 - __clzll(used) - lowest, all.lowest_exponent + lowest * all.bits}, format);
 }
 
 template <class Tuning, int Items, class Item>
@@ -201,16 +252,18 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
   const int group = static_cast<int>(blockIdx.x) / job.parts;
   const std::int64_t first_result = std::int64_t{group} << job.teams.result_bits;
   const bool alone = job.parts.value() == 1;
-  std::uint64_t* meeting = job.meetings + (alone ? 0 : group * meeting_words<Item>(job.teams));
+  std::uint64_t* meeting =
+      job.meetings + (alone ? 0 : group * meeting_places<Item>(job.teams) * job.spacing);
   std::uint64_t ticket = 0;  // not needed until the end, so the wait for it costs nothing
   if (!alone && thread == 0)
     ticket = shared_word(*meeting).fetch_add(1, cuda::memory_order_relaxed);
   if (!alone && thread < rows)
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(meeting + 2 * (thread + 1)));
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(meeting + job.spacing * (thread + 1)));
 
   add_own_items<Tuning, Items>(job, first_result + job.teams.result_of(thread),
                                static_cast<int>(blockIdx.x) % job.parts, table);
-  add_up_teams<threads, rows>(job.teams, table);
+  job.teams.result_bits == 0 ? add_up_block<threads, rows>(table)
+                             : add_up_teams<threads, rows>(job.teams, table);
   if (!alone && !add_up_parts<threads>(job, meeting, ticket + 1 == job.parts.value(), table))
     return;
 
@@ -219,9 +272,8 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
   } else if (thread < 1 << job.teams.result_bits &&
              first_result + thread < job.split.outer * job.split.inner) {
     const digit_column<threads> total{table + job.teams.thread_of(thread)};
-    job.out_format.store(
-        job.out, first_result + thread,
-        round_total(total, digits_for<Item>::layout(), job.split.length, job.out_format));
+    job.out_format.store(job.out, first_result + thread,
+                         round_column<Item>(total, job.split.length, job.out_format));
   }
 }
 
@@ -259,14 +311,22 @@ void sum_exactly(gpu_call& call, const reduction_problem& problem, std::int64_t*
   const std::int64_t groups =
       divide_up(split.outer * split.inner, std::int64_t{1} << teams.result_bits);
   const std::int64_t lanes = std::int64_t{1} << teams.lane_bits;
-  const std::int64_t most_parts = split.length / (lanes * packet_items * Tuning::least_part_steps);
-  const std::int64_t parts =
-      std::max<std::int64_t>(1, std::min(resident_blocks / groups, most_parts));
+  const std::int64_t lane_steps = split.length / (lanes * packet_items);
+  // One wave if that nearly fills the GPU, and otherwise enough that the last hardly matters.
+  const std::int64_t wanted_parts =
+      8 * groups <= resident_blocks
+          ? std::min(resident_blocks / groups, lane_steps / Tuning::least_part_steps)
+          : std::min(divide_up(Tuning::waves * resident_blocks, groups),
+                     lane_steps / Tuning::least_wave_steps);
+  const std::int64_t parts = std::max<std::int64_t>(wanted_parts, 1);
   const std::int64_t team_items =
       (divide_up(steps, parts * lanes) * lanes + 2) * (in_packets ? packet_items : 1);
 
+  // L2 adds one word at a time in each of its slices, so a few busy totals are set far apart.
+  const int spacing = groups == 1 ? std::max(2, Tuning::widest_spacing >> teams.result_bits) : 2;
   const auto meeting_bytes =
-      static_cast<std::size_t>(groups * meeting_words<Item>(teams)) * sizeof(std::uint64_t);
+      static_cast<std::size_t>(groups * meeting_places<Item>(teams) * spacing) *
+      sizeof(std::uint64_t);
   const exact_job<Item> job{
       .items = static_cast<const Item*>(problem.in),
       .split = split,
@@ -275,6 +335,7 @@ void sum_exactly(gpu_call& call, const reduction_problem& problem, std::int64_t*
       .passes_carries = team_items > digits_for<Item>::most_additions,
       .meetings = parts > 1 ? static_cast<std::uint64_t*>(call.tally_for(meeting_bytes).mailboxes)
                             : nullptr,
+      .spacing = spacing,
       .out = problem.out,
       .out_format = float_format::of(problem.out_type),
       .unrounded = unrounded};

@@ -1,7 +1,6 @@
 #include "gpu/gather_columns.cuh"
 #include "gpu/gather_partitioned.cuh"
 #include "gpu/gather_rows.cuh"
-#include "gpu/gather_wide_rows.cuh"
 #include "gpu/tuning.hpp"
 #include "gpu/words.cuh"
 
@@ -11,40 +10,32 @@ namespace lanewise::detail::on_gpu {
 namespace {
 
 template <class Word, class Index>
-gather_arrays<Word, Index> arrays_of(const gather_problem& problem, std::uint64_t* first_bad) {
-  return {.table = static_cast<const Word*>(problem.table),
-          .indices = static_cast<const Index*>(problem.indices),
-          .out = static_cast<Word*>(problem.out),
-          .find = {index_rule(problem), first_bad}};
-}
-
-template <class Word, class Index>
 void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t* first_bad) {
-  const auto arrays = arrays_of<Word, Index>(problem, first_bad);
+  const gather_arrays<Word, Index> arrays{.table = static_cast<const Word*>(problem.table),
+                                          .indices = static_cast<const Index*>(problem.indices),
+                                          .out = static_cast<Word*>(problem.out),
+                                          .find = {index_rule(problem), first_bad}};
   const std::int64_t count = problem.index_count;
   const std::int64_t row_words = problem.row_bytes / std::int64_t{sizeof(Word)};
-  if (sizeof(Word) < 4 && problem.row_bytes >= wide_row_tuning::least_row_bytes) {
-    return gather_wide_rows<wide_row_tuning>(
-        call, arrays_of<std::uint8_t, Index>(problem, first_bad),
-        {problem.outer, count, problem.row_bytes}, problem.length);
-  }
   const axis_split out{problem.outer, count, row_words};
-  if ((sizeof(Word) < 4 || row_words == 1) &&
-      gather_columns<column_gather_tuning>(call, arrays, out, problem.length))
+  using columns = column_gather_tuning;
+  const bool has_short_rows = problem.row_bytes < (sizeof(Word) == 1 ? columns::least_odd_row_bytes
+                                                                     : columns::least_row_bytes);
+  const bool has_short_slabs =
+      row_words == 1 && problem.length * problem.row_bytes <= columns::most_slab_bytes;
+  if ((has_short_rows || has_short_slabs) &&
+      gather_columns<columns>(call, arrays, out, problem.length))
     return;
   if (problem.outer > 1 || row_words > 1) {
-    return gather_rows<row_gather_tuning>(call, arrays, out, problem.length);
+    return gather_rows<row_gather_tuning<sizeof(Word)>>(call, arrays, out, problem.length);
   }
   if constexpr (sizeof(Word) <= 8 && sizeof(Index) >= 4) {
     if (gather_partitioned<partition_tuning>(call, arrays, problem.length, count)) return;
   }
-  const std::int64_t table_bytes = problem.length * problem.row_bytes;
-  const bool prefetches = problem.length <= count &&
-                          table_bytes <= call.l2_bytes() / gather_tuning::prefetched_share_of_l2;
-  map<gather_tuning>(
-      call,
-      table_reader<Word>{arrays.table, arrays.find, prefetches ? static_cast<int>(table_bytes) : 0},
-      count, arrays.out, arrays.indices);
+  const table_reader<Word> reader{arrays.table, arrays.find};
+  if (count <= call.resident_threads() * gather_tuning::most_single_items_per_thread)
+    return launch_map<gather_tuning, 1, true>(call, reader, count, arrays.out, arrays.indices);
+  map<gather_tuning>(call, reader, count, arrays.out, arrays.indices);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/index_rule.hpp"
-#include "gpu/covering_packets.cuh"
 #include "gpu/read_back.cuh"
 
 #include <lanewise/detail/packet.cuh>
@@ -49,14 +48,6 @@ template <class Word>
 struct table_reader {
   const Word* table;
   row_finder find;
-  int prefetched_bytes = 0;
-
-  // Every thread calls it. A small table then comes from DRAM at the same time as the indices.
-  __device__ void prefetch() const {
-    for (std::int64_t byte = grid_rank() * sector_bytes; byte < prefetched_bytes;
-         byte += grid_threads() * sector_bytes)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(table) + byte));
-  }
 
   template <class Index, int Items>
   __device__ packet<Word, Items> operator()(std::int64_t first,

@@ -25,7 +25,9 @@ struct gather_tuning {
   static constexpr int input_bytes_per_thread = 32;
   static constexpr int most_packets_per_thread = 2;
   static constexpr cache_hint hint = cache_hint::streaming;
-  static constexpr int prefetched_share_of_l2 = 4;
+  // Packets would make one wave of these, whose threads all wait for the same thing at once. With
+  // single items, 2^20 random ints take 13.5 us and not 13.9, and reversed ones lose 0.2.
+  static constexpr int most_single_items_per_thread = 4;
 };
 
 // 1 GiB in place: within 1% of a copy for 128 to 512 threads, aligned or not; more than one packet
@@ -40,27 +42,26 @@ struct reverse_axis_tuning {
   static constexpr int tile_bytes = 24576;
 };
 
+// Rows of 49 bytes: 92 us for 96 MiB, against 113 with the shape that suits wider words.
+template <int WordBytes>
 struct row_gather_tuning {
-  static constexpr int threads = 256;
+  static constexpr int threads = WordBytes == 1 ? 128 : 256;
   static constexpr int bytes_per_thread = 64;
-  static constexpr int most_stores = 16;
+  static constexpr int most_stores = WordBytes == 1 ? 8 : 16;
   static constexpr int most_rows_per_thread = 8;
 };
 
+// For ordered single bytes it is 3.5 times as fast as the row kernel. For longer rows it gains
+// little, and with random indices it loses by reading from several slabs at once.
 struct column_gather_tuning {
+  static constexpr int least_row_bytes = 4;  // for the row kernel
+  static constexpr int least_odd_row_bytes = 32;
+  static constexpr int most_slab_bytes = 4096;
   static constexpr int threads = 256;
-  static constexpr int bytes_in_flight = 32;
-  static constexpr int least_periods = 4;
-  static constexpr int most_periods = 32;
+  static constexpr int bytes_in_flight = 16;
+  static constexpr int least_periods = 2;
+  static constexpr int most_periods = 8;
   static constexpr int share_of_l2 = 4;
-};
-
-// Shifting pays only where the plain kernel would move 1 or 2 bytes at a time.
-struct wide_row_tuning {
-  static constexpr int threads = 128;
-  static constexpr int packets_per_thread = 4;
-  static constexpr int least_lanes = 4;
-  static constexpr int least_row_bytes = 100;
 };
 
 struct partition_tuning {
@@ -130,12 +131,15 @@ template <int ItemBytes>
 struct exact_tuning {
   static constexpr int threads = ItemBytes == 8 ? 128 : 256;
   static constexpr int blocks_per_multiprocessor = 4;
-  static constexpr int packets_in_flight = ItemBytes == 8 ? 8 : 4;
+  static constexpr int packets_in_flight = ItemBytes == 8 ? 12 : 4;
   static constexpr int items_in_flight = 16;
   static constexpr int least_row_packets = 4;
   static constexpr int least_steps = 4;       // packets' worth of items for each lane
   static constexpr int least_part_steps = 4;  // the same, before blocks share a result
+  static constexpr int least_wave_steps = 32;
   static constexpr int waves = 3;
+  static constexpr int widest_spacing =
+      128;  // 2^20 floats: 8.4 us, against 8.9 at 32 and 12.5 at 2
 };
 
 }  // namespace lanewise::detail::on_gpu

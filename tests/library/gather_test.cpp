@@ -121,10 +121,10 @@ TEST_P(Gather, RowsAroundEachKindOfTile) {
   }
 }
 
-// Sources are reused once the output repeats four times, after at least 256 stores each.
+// Sources are reused once the output repeats, after at least 256 stores each.
 TEST_P(Gather, ColumnsOfManySlabs) {
   const auto columns = [this]<class T>(T) {
-    for (const std::int64_t slabs : {3, 4, 13, 131}) {
+    for (const std::int64_t slabs : {2, 5, 13, 131}) {
       for (const std::int64_t count : {1, 30, 1025}) {
         check<T, int>({{slabs, 11}, 1}, count, false);
         check<T, std::int64_t>({{slabs, 5, 3}, 1}, count, random_.one_in(2));
@@ -149,6 +149,11 @@ TEST_P(Gather, EveryShortRowAndCount) {
 // The CPU shares these among its threads, and writes the last two past its caches.
 TEST_P(Gather, LargeOutputs) {
   check<float, int>({{100'000}, {}}, 300'001, false);
+  // From here on an H100 moves whole packets.
+  for (const bool aligned : {true, false}) {
+    check<float, int>({{1000}, {}}, 1'081'345, aligned);
+    check<std::uint8_t, std::int16_t>({{1000}, {}}, 1'081'345, aligned);
+  }
   check<std::uint8_t, int>({{3, 300'001}, 0}, 5, false);
   check<std::uint8_t, int>({{400, 1001}, 0}, 17'000, false);
   check<std::uint8_t, int>({{40, 5001}, 0}, 3400, false);

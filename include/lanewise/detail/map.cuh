@@ -70,7 +70,6 @@ __device__ void map_packets(Function& function, const packed_range<Layout::items
 template <class Layout, class Function, class Out, class... In>
 __global__ void __launch_bounds__(Layout::threads)
     map_kernel(Function function, packed_range<Layout::items> range, Out* out, const In*... in) {
-  if constexpr (requires { function.prefetch(); }) function.prefetch();
   map_packets<Layout>(function, range, out, map_input<Layout, In>(in, range)...);
   if (blockIdx.x == 0 && threadIdx.x < range.edges) {
     const std::int64_t position = range.edge_item(threadIdx.x);
