@@ -1,6 +1,6 @@
+#include <lanewise/detail/prefetch.hpp>
 #include "core/widths.hpp"
 #include "cpu/exact_total.hpp"
-#include "cpu/memory.hpp"
 #include "cpu/tiles.hpp"
 
 #include <cmath>

@@ -1,7 +1,9 @@
 #include "core/widths.hpp"
 #include "cpu/gather_partitioned.hpp"
-#include "cpu/memory.hpp"
+#include "cpu/run_writer.hpp"
 #include "cpu/tiles.hpp"
+
+#include <hwy/cache_control.h>
 
 #include <cstring>
 
@@ -49,6 +51,17 @@ class row_gatherer {
             std::clamp<std::int64_t>(prefetch_distance / problem.row_bytes, 1, most_rows_ahead)) {}
 
   void gather(const tile& own, bool streams) const {
+    if constexpr (sizeof(Index) >= 4) {
+      const auto addresses = reinterpret_cast<std::uintptr_t>(problem_.table) |
+                             reinterpret_cast<std::uintptr_t>(problem_.out);
+      if (problem_.row_bytes == sizeof(Index) && problem_.length <= INT32_MAX &&
+          addresses % sizeof(Index) == 0) {
+        for (std::int64_t slab = own.first_slab; slab < own.first_slab + own.slabs; ++slab)
+          gather_words(slab, own.first_row, own.first_row + own.rows, streams);
+        if (streams) hwy::FlushStream();
+        return;
+      }
+    }
     const std::int64_t row_bytes = problem_.row_bytes;
     const std::int64_t chunk_rows = chunk_bytes / row_bytes;
     const std::int64_t end = own.first_row + own.rows;
@@ -66,7 +79,10 @@ class row_gatherer {
       }
       for (std::int64_t i = own.first_row; chunk_rows > 0 && i < end; i += chunk_rows) {
         const std::int64_t rows = std::min(chunk_rows, end - i);
-        gather_chunk(out.room(), table, i, rows);
+        const bool has_more = i + rows + rows_ahead_ <= problem_.index_count;
+        has_more&& problem_.length* row_bytes > cached_bytes
+            ? copy_rows<true>(out.room(), table, i, rows)
+            : copy_rows<false>(out.room(), table, i, rows);
         out.commit(rows * row_bytes);
       }
     }
@@ -87,70 +103,67 @@ class row_gatherer {
     return nullptr;
   }
 
-  void gather_chunk(std::byte* out, const std::byte* table, std::int64_t first,
-                    std::int64_t rows) const {
-    const Index* indices = indices_ + first;
-    const std::int64_t row_bytes = problem_.row_bytes;
-    prefetch(indices, prefetch_distance, rows * std::int64_t{sizeof(Index)});
-    Index lowest = indices[0];
-    Index highest = indices[0];
-    for (std::int64_t i = 0; i < rows; ++i)
-      lowest = std::min(lowest, indices[i]), highest = std::max(highest, indices[i]);
-    if (!rule_.is_plain(highest)) [[unlikely]]
-      return gather_carefully(out, table, first, rows);
-
-    const std::int64_t span = (static_cast<std::int64_t>(highest - lowest) + 1) * row_bytes;
-    const bool has_more = first + rows + rows_ahead_ <= problem_.index_count;
-    if (rows > 4 && span <= 2 * chunk_bytes) {  // the indices walk through the table, up or down
-      prefetch(table + static_cast<std::int64_t>(lowest) * row_bytes,
-               indices[0] <= indices[rows - 1] ? prefetch_distance : -prefetch_distance, span);
-    } else if (has_more && problem_.length * row_bytes > cached_bytes) {
-      return copy_rows<true>(out, table, indices, rows);
+  // Where items are as wide as their indices, one instruction gathers a vector of them.
+  void gather_words(std::int64_t slab, std::int64_t first, std::int64_t end, bool streams) const {
+    const hn::ScalableTag<Index> d;
+    constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+    constexpr std::int64_t ahead = prefetch_distance / sizeof(Index) / 2;
+    const Index* const indices = indices_;
+    const Index* table = static_cast<const Index*>(problem_.table) + slab * problem_.length;
+    Index* out = static_cast<Index*>(problem_.out) + slab * problem_.index_count;
+    const auto one_by_one = [&](std::int64_t from, std::int64_t count) {
+      copy_rows<false>(reinterpret_cast<std::byte*>(out + from),
+                       reinterpret_cast<const std::byte*>(table), from, count);
+    };
+    const auto skew = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out + first) /
+                                                sizeof(Index) % lanes);
+    const std::int64_t head = std::min((lanes - skew) % lanes, end - first);
+    one_by_one(first, head);
+    const auto length = hn::Set(d, static_cast<Index>(problem_.length));
+    const std::int64_t last = problem_.index_count - 1;
+    for (first += head; first + lanes <= end; first += lanes) {
+      prefetch(indices + first, prefetch_distance);
+      // Ordered indices need just this one line.
+      prefetch(table,
+               static_cast<std::int64_t>(indices[std::min(first + ahead, last)] * sizeof(Index)));
+      const auto picks = hn::LoadU(d, indices + first);
+      if (!hn::AllTrue(d, hn::Lt(picks, length))) [[unlikely]] {
+        one_by_one(first, lanes);
+        continue;
+      }
+      const auto items =
+          hn::GatherIndex(d, table, hn::BitCast(hn::RebindToSigned<decltype(d)>(), picks));
+      streams ? hn::Stream(items, d, out + first) : hn::Store(items, d, out + first);
     }
-    copy_rows<false>(out, table, indices, rows);
+    one_by_one(first, end - first);
   }
 
   template <bool Prefetches>
-  void copy_rows(std::byte* out, const std::byte* table, const Index* indices,
-                 std::int64_t rows) const {
-    std::int64_t done = 0;
-    if constexpr (!Prefetches && sizeof(Index) >= 4 && HWY_TARGET != HWY_SCALAR) {
-      if (problem_.row_bytes == sizeof(Index) && problem_.length <= INT32_MAX &&
-          reinterpret_cast<std::uintptr_t>(table) % sizeof(Index) == 0) {
-        const hn::ScalableTag<Index> d;
-        constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
-        for (; done + lanes <= rows; done += lanes) {
-          const auto picks =
-              hn::BitCast(hn::RebindToSigned<decltype(d)>(), hn::LoadU(d, indices + done));
-          hn::StoreU(hn::GatherIndex(d, reinterpret_cast<const Index*>(table), picks), d,
-                     reinterpret_cast<Index*>(out) + done);
-        }
-      }
-    }
-    with_row_size(problem_.row_bytes, [=, ahead = rows_ahead_](auto row_bytes) HWY_ATTR {
-      const auto size = static_cast<std::int64_t>(row_bytes);
-      for (std::int64_t i = done; i < rows; ++i) {
-        if constexpr (Prefetches) {
-          const auto coming =
-              static_cast<std::int64_t>(std::uint64_t{indices[i + ahead]} * row_bytes);
-          prefetch(table, coming);
-          if (size > 8) prefetch(table + size - 1, coming);
-          for (std::int64_t line = line_bytes; line < size; line += line_bytes)
-            prefetch(table + line, coming);
-        }
-        std::memcpy(out + i * size, table + indices[i] * row_bytes, row_bytes);
-      }
-    });
-  }
-
-  HWY_NOINLINE void gather_carefully(std::byte* out, const std::byte* table, std::int64_t first,
-                                     std::int64_t rows) const {
-    with_row_size(problem_.row_bytes, [&](auto row_bytes) {
-      for (std::int64_t i = first; i < first + rows; ++i, out += row_bytes) {
-        const std::byte* row = find(table, i);
-        row != nullptr ? std::memcpy(out, row, row_bytes) : std::memset(out, 0, row_bytes);
-      }
-    });
+  HWY_NOINLINE void copy_rows(std::byte* out, const std::byte* table, std::int64_t first,
+                              std::int64_t rows) const {
+    const Index* const indices = indices_ + first;
+    prefetch(indices, prefetch_distance, rows * std::int64_t{sizeof(Index)});
+    with_row_size(
+        problem_.row_bytes, [=, this, rule = rule_, ahead = rows_ahead_](auto row_bytes) HWY_ATTR {
+          const auto size = static_cast<std::int64_t>(row_bytes);
+          for (std::int64_t i = 0; i < rows; ++i) {
+            if constexpr (Prefetches) {
+              const auto coming =
+                  static_cast<std::int64_t>(std::uint64_t{indices[i + ahead]} * row_bytes);
+              prefetch(table, coming);
+              if (size > 8) prefetch(table + size - 1, coming);
+              for (std::int64_t line = line_bytes; line < size; line += line_bytes)
+                prefetch(table + line, coming);
+            }
+            if (rule.is_plain(indices[i])) [[likely]] {
+              std::memcpy(out + i * size, table + indices[i] * row_bytes, row_bytes);
+            } else if (const std::byte* row = find(table, first + i)) {
+              std::memcpy(out + i * size, row, row_bytes);
+            } else {
+              std::memset(out + i * size, 0, row_bytes);
+            }
+          }
+        });
   }
 
   const gather_problem problem_;

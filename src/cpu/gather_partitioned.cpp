@@ -4,7 +4,7 @@
 #include "cpu/gather_partitioned.hpp"
 
 #include "core/widths.hpp"
-#include "cpu/memory.hpp"
+#include "cpu/run_writer.hpp"
 #include "cpu/tiles.hpp"
 
 #include <cstring>

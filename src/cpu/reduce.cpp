@@ -17,16 +17,41 @@ namespace {
 
 constexpr std::int64_t enough_tiles = 256;
 
+// Rows that fit one vector, where every instruction counts. Returns the first that is left.
+template <class D, class Reducer>
+HWY_NOINLINE std::int64_t reduce_short_rows(const array_reducer<Reducer>& shared,
+                                            std::int64_t length, std::int64_t first,
+                                            std::int64_t end) {
+  const D d;
+  const array_reducer<Reducer> array = shared;
+  end = std::min(end, (array.end - array.items - static_cast<std::int64_t>(hn::Lanes(d))) / length);
+  for (; first < end; ++first) {
+    array.scalar.store(first, reduce_short_run(array, d, array.items + first * length, length));
+  }
+  return first;
+}
+
 // Calls `emit(slot, partial)` for each of the tile's results.
 template <class Reducer, class Emit>
 HWY_NOINLINE void reduce_tile(const array_reducer<Reducer>& shared, const axis_split split,
                               const tile own, const Emit emit) {
   const array_reducer<Reducer> array = shared;
-  for (std::int64_t slab = own.first_slab; split.inner == 1 && slab < own.first_slab + own.slabs;
-       ++slab)
-    emit(slab, reduce_run(array, array.items + slab * split.length, own.first_row,
-                          own.first_row + own.rows));
-  if (split.inner == 1) return;
+  if (split.inner == 1) {
+    std::int64_t slab = own.first_slab;
+    const std::int64_t end = slab + own.slabs;
+    if constexpr (!finds_positions<Reducer>) {
+      const auto length = static_cast<std::size_t>(split.length);
+      if (length <= hn::MaxLanes(few_tag<Reducer>())) {
+        slab = reduce_short_rows<few_tag<Reducer>>(array, split.length, slab, end);
+      } else if (length <= hn::MaxLanes(full_tag<Reducer>())) {
+        slab = reduce_short_rows<full_tag<Reducer>>(array, split.length, slab, end);
+      }
+    }
+    for (; slab < end; ++slab)
+      emit(slab, reduce_run(array, array.items + slab * split.length, own.first_row,
+                            own.first_row + own.rows));
+    return;
+  }
   column_reducer<Reducer> columns(array, split, own);
   for (std::int64_t slab = own.first_slab; slab < own.first_slab + own.slabs; ++slab) {
     columns.reduce(array.items + slab * split.length * split.inner,

@@ -7,8 +7,8 @@
 #define LANEWISE_REDUCE_RUNS
 #endif
 
+#include <lanewise/detail/prefetch.hpp>
 #include "core/long_chain.hpp"
-#include "cpu/memory.hpp"
 #include "cpu/vector_reducers.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -36,6 +36,11 @@ HWY_INLINE auto load_first(const array_reducer<Reducer>& array, D d,
 template <class Reducer>
 using full_tag = hn::ScalableTag<typename vector_reducer<Reducer>::lane>;
 
+// It loads 16 bytes or more: GCC 12 crashes on masking fewer that it has widened.
+template <class Reducer>
+using few_tag = hn::CappedTag<typename vector_reducer<Reducer>::lane,
+                              std::max<std::size_t>(4, 16 / sizeof(typename Reducer::item))>;
+
 // No float then passes through more than 80 additions.
 template <class Reducer>
 inline constexpr auto leaf_items =
@@ -45,7 +50,7 @@ template <class Reducer>
 HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
                             const typename Reducer::item* items, std::int64_t count) {
   using vectors = vector_reducer<Reducer>;
-  const hn::CappedTag<typename vectors::lane, 4> few;
+  const few_tag<Reducer> few;
   const full_tag<Reducer> d;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
   constexpr std::int64_t vector_bytes = lanes * std::int64_t{sizeof(*items)};
@@ -69,6 +74,16 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
     total = vectors::combine(total, array.load(d, items));
   }
   return fold_lanes<vectors>(d, vectors::combine(total, load_first(array, d, items, count)));
+}
+
+// For a run that fits one vector, all of which lies in the array. Not for positions.
+template <class Reducer, class D>
+HWY_INLINE auto reduce_short_run(const array_reducer<Reducer>& array, D d,
+                                 const typename Reducer::item* items, std::int64_t count) {
+  prefetch(items, prefetch_distance);
+  const auto lanes = hn::IfThenElse(hn::FirstN(d, static_cast<std::size_t>(count)),
+                                    array.load(d, items), hn::Set(d, array.identity));
+  return array.partial_of(fold_lanes<vector_reducer<Reducer>>(d, lanes), 0);
 }
 
 // The first item with the candidate's rank lies at its position or soon after.

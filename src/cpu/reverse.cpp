@@ -1,4 +1,4 @@
-#include "cpu/memory.hpp"
+#include "cpu/run_writer.hpp"
 #include "cpu/tiles.hpp"
 
 #include <cstring>
@@ -9,11 +9,11 @@
 
 #include <hwy/highway.h>
 
+#include "cpu/stream_line.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::int64_t chunk_bytes = run_writer::chunk_bytes;
 
@@ -22,8 +22,12 @@ class row_reverser {
   static constexpr int step_bytes = 16;
 
  public:
-  row_reverser(const reverse_problem& problem, const std::byte* floor)
+  // It prefetches what lies `ahead` of each step.
+  row_reverser(const reverse_problem& problem, const std::byte* floor, std::int64_t ahead,
+               run_writer* writer = nullptr)
       : floor_(floor),
+        ahead_(ahead),
+        writer_(writer),
         row_bytes_(problem.row_bytes),
         slab_bytes_(problem.length * problem.row_bytes) {
     if (row_bytes_ > step_bytes) return;
@@ -44,8 +48,33 @@ class row_reverser {
   // The rows in the `bytes` before `end`, which lie in one slab.
   void rows(std::byte* to, const std::byte* end, std::int64_t bytes) const {
     if (row_bytes_ <= step_bytes) return shuffle(to, end, -advance_, bytes);
-    for (std::int64_t done = 0; done < bytes; done += row_bytes_)
+    for (std::int64_t done = 0; done < bytes; done += row_bytes_) {
+      prefetch(end - done - row_bytes_, ahead_, row_bytes_);
       std::copy_n(end - done - row_bytes_, row_bytes_, to + done);
+    }
+  }
+
+  // Where whole rows fill a vector, exchanges the first of the `bytes` from `front` with the last
+  // ones before `back`, with no buffer. Returns how many.
+  std::int64_t swap_vectors([[maybe_unused]] std::byte* front, [[maybe_unused]] std::byte* back,
+                            [[maybe_unused]] std::int64_t bytes) const {
+    std::int64_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+    const hn::ScalableTag<std::uint8_t> d;
+    constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+    const auto order = hn::LoadDup128(d, order_.data());
+    for (const std::int64_t end = advance_ == step_bytes ? bytes : 0; done + lanes <= end;
+         done += lanes) {
+      auto* first = reinterpret_cast<std::uint8_t*>(front + done);
+      auto* last = reinterpret_cast<std::uint8_t*>(back - done - lanes);
+      prefetch(first, prefetch_distance);
+      prefetch(last, -prefetch_distance);
+      const auto held = hn::LoadU(d, first);
+      hn::StoreU(hn::ReverseBlocks(d, hn::TableLookupBytes(hn::LoadU(d, last), order)), d, first);
+      hn::StoreU(hn::ReverseBlocks(d, hn::TableLookupBytes(held, order)), d, last);
+    }
+#endif
+    return done;
   }
 
   void slabs(std::byte* to, const std::byte* first, std::int64_t bytes) const {
@@ -68,22 +97,32 @@ class row_reverser {
   void shuffle(std::byte* to, const std::byte* end, std::int64_t stride, std::int64_t bytes) const {
     const std::byte* const floor = floor_;
     const std::int64_t advance = advance_;
+    std::int64_t done = 0;
+    std::int64_t at = end - floor;
 #if HWY_TARGET != HWY_SCALAR
+    for (; done < bytes && stride > 0 && at < line_bytes; done += advance, at += stride)
+      shuffle_by_bytes(to + done, floor, at - advance, advance);
     const hn::Full128<std::uint8_t> d;
-    const auto order = hn::LoadU(d, order_.data());
-#endif
-    for (std::int64_t done = 0, at = end - floor; done < bytes; done += advance, at += stride) {
-#if HWY_TARGET != HWY_SCALAR
-      if (at >= step_bytes) [[likely]] {
-        const auto loaded =
-            hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(floor + at - step_bytes));
-        hn::StoreU(hn::TableLookupBytes(loaded, order), d,
-                   reinterpret_cast<std::uint8_t*>(to + done));
-        continue;
-      }
-#endif
-      shuffle_by_bytes(to + done, floor, at - advance, std::min(advance, bytes - done));
+    const auto order = hn::Load(d, order_.data());
+    const auto step = [&]() HWY_ATTR {
+      const auto loaded =
+          hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(floor + at - step_bytes));
+      hn::StoreU(hn::TableLookupBytes(loaded, order), d,
+                 reinterpret_cast<std::uint8_t*>(to + done));
+      done += advance, at += stride;
+    };
+    while (done + 3 * advance < bytes && at >= line_bytes) {
+      prefetch(floor, at + ahead_);
+      step(), step(), step(), step();
+      if (writer_ != nullptr)
+        writer_->keep_up(to + done, [](std::byte* target, const std::byte* source)
+                                        HWY_ATTR { stream_line(target, source); });
     }
+    prefetch(floor, at + ahead_);
+    while (done < bytes && at >= step_bytes) step();
+#endif
+    for (; done < bytes; done += advance, at += stride)
+      shuffle_by_bytes(to + done, floor, at - advance, std::min(advance, bytes - done));
   }
 
   // The first `bytes` of the step whose rows start `start` bytes from `base`.
@@ -94,10 +133,12 @@ class row_reverser {
   }
 
   const std::byte* floor_;
+  std::int64_t ahead_;
+  run_writer* writer_;  // of the buffer, if it has one
   std::int64_t row_bytes_;
   std::int64_t slab_bytes_;
   int advance_ = 0;
-  std::array<std::uint8_t, step_bytes> order_{};
+  alignas(step_bytes) std::array<std::uint8_t, step_bytes> order_{};
 };
 
 // For slabs that fit a chunk, in place or not.
@@ -105,12 +146,11 @@ void reverse_short_slabs(const reverse_problem& problem, const tile& own, bool s
   const std::int64_t slab_bytes = problem.length * problem.row_bytes;
   const std::int64_t bytes = own.slabs * slab_bytes;
   const std::byte* in = static_cast<const std::byte*>(problem.in) + own.first_slab * slab_bytes;
-  const row_reverser reverser(problem, in);
   run_writer out(static_cast<std::byte*>(problem.out) + own.first_slab * slab_bytes, streams);
+  const row_reverser reverser(problem, in, prefetch_distance, &out);
   const std::int64_t most = chunk_bytes / slab_bytes * slab_bytes;
   for (std::int64_t done = 0; done < bytes; done += most) {
     const std::int64_t now = std::min(most, bytes - done);
-    prefetch(in, done + prefetch_distance, now);
     reverser.slabs(out.room(), in + done, now);
     out.commit(now);
   }
@@ -119,11 +159,13 @@ void reverse_short_slabs(const reverse_problem& problem, const tile& own, bool s
 void copy_reversed(const reverse_problem& problem, const tile& own, bool streams) {
   const std::int64_t row_bytes = problem.row_bytes;
   const auto* in = static_cast<const std::byte*>(problem.in);
-  const row_reverser reverser(problem, in);
   run_writer out(static_cast<std::byte*>(problem.out) +
                      (own.first_slab * problem.length + own.first_row) * row_bytes +
                      own.first_column,
                  streams);
+  // What comes next lies below, or else at the same place in the next slab.
+  const row_reverser reverser(problem, in,
+                              own.slabs > 1 ? own.rows * row_bytes : -prefetch_distance, &out);
   const std::int64_t most = chunk_bytes / row_bytes * row_bytes;
   const std::int64_t bytes = own.rows * row_bytes;
   for (std::int64_t slab = own.first_slab; slab < own.first_slab + own.slabs; ++slab) {
@@ -132,8 +174,6 @@ void copy_reversed(const reverse_problem& problem, const tile& own, bool streams
       out.copy(end - done - row_bytes + own.first_column, own.columns);
     for (std::int64_t done = 0; most > 0 && done < bytes; done += most) {
       const std::int64_t now = std::min(most, bytes - done);
-      // What comes next lies below, or else at the same place in the next slab.
-      prefetch(end, (own.slabs > 1 ? bytes : -prefetch_distance) - done - now, now);
       reverser.rows(out.room(), end - done, now);
       out.commit(now);
     }
@@ -153,15 +193,14 @@ void swap_reversed(const reverse_problem& problem, const tile& own) {
       std::byte* first = front + done + own.first_column;
       std::swap_ranges(first, first + own.columns, back - done - row_bytes + own.first_column);
     }
-    const row_reverser of_front(problem, front);
-    const row_reverser of_back(problem, back - bytes);
-    for (std::int64_t done = 0; most > 0 && done < bytes; done += most) {
+    const row_reverser of_front(problem, front, prefetch_distance);
+    const row_reverser of_back(problem, back - bytes, -prefetch_distance);
+    for (std::int64_t done = of_front.swap_vectors(front, back, bytes); most > 0 && done < bytes;
+         done += most) {
       const std::int64_t now = std::min(most, bytes - done);
       std::array<std::byte, chunk_bytes + run_writer::overshoot_bytes> new_front;
       std::array<std::byte, chunk_bytes + run_writer::overshoot_bytes> new_back;
-      prefetch(front, done + prefetch_distance, now);
       of_back.rows(new_front.data(), back - done, now);
-      prefetch(back, -done - now - prefetch_distance, now);
       of_front.rows(new_back.data(), front + done + now, now);
       std::copy_n(new_front.data(), now, front + done);
       std::copy_n(new_back.data(), now, back - done - now);

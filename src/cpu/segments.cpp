@@ -2,6 +2,7 @@
 #include "cpu/tiles.hpp"
 
 #include <atomic>
+#include <limits>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -80,6 +81,28 @@ std::vector<std::int64_t> cut_by_work(const segment_problem& problem, std::int64
   return cuts;
 }
 
+// Takes segments as long as each fits one vector that lies in the array. Returns the first that is
+// left.
+template <class D, class Reducer, class Bits>
+HWY_NOINLINE std::int64_t reduce_short(const array_reducer<Reducer>& shared, const Bits* offsets,
+                                       std::int64_t first, std::int64_t end) {
+  constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
+  const array_reducer<Reducer> array = shared;
+  const auto limit =
+      static_cast<std::uint64_t>(std::clamp<std::int64_t>(array.end - array.items, lanes,
+                                                          std::numeric_limits<Bits>::max() / 2) -
+                                 lanes);
+  for (; first < end; ++first) {
+    const std::uint64_t start = offsets[first];
+    const std::uint64_t length = offsets[first + 1] - start;
+    if (start >= limit || length > lanes) break;
+    prefetch(offsets + first, prefetch_distance);
+    array.scalar.store(first, reduce_short_run(array, D(), array.items + start,
+                                               static_cast<std::int64_t>(length)));
+  }
+  return first;
+}
+
 template <class Reducer>
 HWY_NOINLINE void reduce_range(const array_reducer<Reducer>& shared, const segment_problem& problem,
                                std::int64_t first, std::int64_t end) {
@@ -88,8 +111,16 @@ HWY_NOINLINE void reduce_range(const array_reducer<Reducer>& shared, const segme
   const std::int64_t* bounds = storage.data();
   for (; first < end; first += batch) {
     const std::int64_t count = std::min(batch, end - first);
-    read_offsets(problem, first, count + 1, storage.data());
-    for (std::int64_t i = 0; i < count; ++i)
+    std::int64_t done = 0;
+    const auto try_short = [&]<class Bits>(Bits) {
+      const Bits* offsets = static_cast<const Bits*>(problem.offsets);
+      done = reduce_short<few_tag<Reducer>>(array, offsets, first, first + count);
+      done = reduce_short<full_tag<Reducer>>(array, offsets, done, first + count) - first;
+    };
+    if (problem.offset_type.bytes == 4) try_short(std::uint32_t{});
+    if (problem.offset_type.bytes == 8) try_short(std::uint64_t{});
+    if (done < count) read_offsets(problem, first, count + 1, storage.data());
+    for (std::int64_t i = done; i < count; ++i)
       array.scalar.store(
           first + i, reduce_run(array, array.items, bounds[i], std::max(bounds[i], bounds[i + 1])));
   }

@@ -146,7 +146,7 @@ TEST_P(Gather, EveryShortRowAndCount) {
   }
 }
 
-// The CPU shares these among its threads, and writes the last two past its caches.
+// The CPU shares these among its threads, and writes the last three past its caches.
 TEST_P(Gather, LargeOutputs) {
   check<float, int>({{100'000}, {}}, 300'001, false);
   // From here on an H100 moves whole packets.
@@ -157,6 +157,7 @@ TEST_P(Gather, LargeOutputs) {
   check<std::uint8_t, int>({{3, 300'001}, 0}, 5, false);
   check<std::uint8_t, int>({{400, 1001}, 0}, 17'000, false);
   check<std::uint8_t, int>({{40, 5001}, 0}, 3400, false);
+  check<float, int>({{5000}, {}}, 4'200'001, false);
 }
 
 TEST_P(Gather, ModesAreNumPys) {

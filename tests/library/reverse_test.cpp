@@ -110,13 +110,14 @@ TEST_P(Reverse, EveryShortRowAndLength) {
   }
 }
 
-// The CPU shares these among its threads, and writes the last past its caches.
+// The CPU shares these among its threads, and writes the last two past its caches.
 TEST_P(Reverse, LargeArrays) {
   for (const axis_case& shape : {axis_case{{2'200'001}, {}},
                                  {{400'000, 3}, 1},
                                  {{5, 300'001}, 0},
                                  {{700, 600, 3}, 1},
-                                 {{3, 5601, 1001}, 1}})
+                                 {{3, 5601, 1001}, 1},
+                                 {{1, 5'600'001, 3}, 1}})
     check<std::uint8_t>(shape, 1, 3);
 }
 

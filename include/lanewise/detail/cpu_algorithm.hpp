@@ -1,38 +1,68 @@
 // The CPU side of algorithm.cuh. Its arguments have been checked.
 #pragma once
 
+#include <lanewise/detail/prefetch.hpp>
 #include <lanewise/detail/threads.hpp>
 #include <lanewise/view.hpp>
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace lanewise::detail {
 
-// Takes all by value, so that no store can change the function or the pointers.
+inline constexpr std::int64_t transform_block = 16;
+
+template <class T>
+struct block_of {
+  T items[transform_block];
+
+  explicit block_of(const T* first) {
+    detail::prefetch(first, prefetch_distance, sizeof(items));
+    std::memcpy(items, first, sizeof(items));
+  }
+};
+
+// Takes all by value, so that no store can change the function or the pointers. Reading a block of
+// numbers before writing any lets the compiler use vectors, though `out` may be an input.
 template <bool Indexed, class Function, class Out, class... In>
-void transform_range(Function function, std::int64_t first, std::int64_t end, Out* out,
+void transform_range(Function function, std::int64_t block, std::int64_t end, Out* out,
                      const In*... in) {
-  for (std::int64_t i = first; i < end; ++i) {
+  const auto apply = [&](const std::int64_t i, const In&... items) {
     if constexpr (Indexed) {
-      out[i] = static_cast<Out>(function(std::as_const(i), in[i]...));
+      out[i] = static_cast<Out>(function(i, items...));
     } else {
-      out[i] = static_cast<Out>(function(in[i]...));
+      out[i] = static_cast<Out>(function(items...));
+    }
+  };
+  if constexpr ((std::is_arithmetic_v<In> && ...)) {
+    for (; block < end / transform_block; ++block) {
+      const std::int64_t first = block * transform_block;
+      detail::prefetch(out + first, prefetch_distance, transform_block * sizeof(Out));
+      [&]<int... Step>(std::integer_sequence<int, Step...>,
+                       const block_of<std::remove_const_t<In>>&... read) {
+        const auto apply_at = [&](int step) { apply(first + step, read.items[step]...); };
+        (apply_at(Step), ...);
+      }(std::make_integer_sequence<int, transform_block>(),
+        block_of<std::remove_const_t<In>>(in + first)...);
     }
   }
+  for (std::int64_t i = block * transform_block; i < end; ++i) apply(i, in[i]...);
 }
 
 template <bool Indexed, class Function, class Out, class... In>
 void run_transform(cpu on, const char* /*operation*/, Function function, const view<Out>& out,
                    const view<In>&... in) {
-  constexpr std::int64_t piece_items =
-      std::max<std::int64_t>(piece_bytes / std::max({sizeof(Out), sizeof(In)...}), 1);
+  constexpr std::int64_t piece_blocks = std::max<std::int64_t>(
+      piece_bytes / transform_block / std::max({sizeof(Out), sizeof(In)...}), 1);
+  constexpr std::int64_t piece_items = piece_blocks * transform_block;
   detail::for_each_piece(on, (out.size() + piece_items - 1) / piece_items, [&](std::int64_t piece) {
-    const std::int64_t first = piece * piece_items;
-    detail::transform_range<Indexed>(function, first, std::min(first + piece_items, out.size()),
-                                     out.data(), in.data()...);
+    detail::transform_range<Indexed>(function, piece * piece_blocks,
+                                     std::min((piece + 1) * piece_items, out.size()), out.data(),
+                                     in.data()...);
   });
 }
 

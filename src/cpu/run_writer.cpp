@@ -1,26 +1,25 @@
-#include "cpu/memory.hpp"
+#include "cpu/run_writer.hpp"
 
 #include <hwy/cache_control.h>
 
+#include <algorithm>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/memory.cpp"
+#define HWY_TARGET_INCLUDE "cpu/run_writer.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>
+
+#include "cpu/stream_line.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 void stream_lines(std::byte* target, const std::byte* source, std::int64_t bytes) {
-  const hn::CappedTag<std::uint8_t, line_bytes> d;
-  for (std::size_t i = 0; i < static_cast<std::size_t>(bytes); i += hn::Lanes(d))
-    hn::Stream(hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(source) + i), d,
-               reinterpret_cast<std::uint8_t*>(target) + i);
+  for (std::int64_t done = 0; done < bytes; done += line_bytes)
+    stream_line(target + done, source + done);
 }
 
 }  // namespace
@@ -54,7 +53,7 @@ void run_writer::commit(std::int64_t bytes) {
   end_ += bytes;
   const std::int64_t whole = end_ / line_bytes * line_bytes;
   if (whole == 0) return;
-  const std::int64_t start = first_ > 0 ? line_bytes : 0;
+  const std::int64_t start = (first_ + line_bytes - 1) / line_bytes * line_bytes;
   target_ = std::copy(buffer_.data() + first_, buffer_.data() + start, target_);
   HWY_DYNAMIC_DISPATCH(stream_lines)(target_, buffer_.data() + start, whole - start);
   target_ += whole - start;

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace lanewise::detail {
+
+inline constexpr std::int64_t line_bytes = 64;
+// The hardware's own prefetching stops at the end of each page.
+inline constexpr std::int64_t prefetch_distance = 4096;
+
+// Into L2, which can wait for more lines at once than L1. Any address will do.
+[[gnu::always_inline]] inline void prefetch(const void* base, std::int64_t offset) {
+  const std::uintptr_t address =
+      reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
+[[gnu::always_inline]] inline void prefetch(const void* base, std::int64_t offset,
+                                            std::int64_t bytes) {
+  for (std::int64_t done = 0; done < bytes; done += line_bytes) prefetch(base, offset + done);
+}
+
+}  // namespace lanewise::detail
