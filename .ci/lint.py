@@ -34,7 +34,9 @@ def preprocessor_flags() -> dict[str, list[str]]:
 
 def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
     toolkit = Path(os.environ["CUDACXX"]).resolve().parents[1]
-    flags = known_flags.get(str(ROOT / name), [f"-I{ROOT}/include", f"-I{ROOT}"])
+    flags = known_flags.get(
+        str(ROOT / name), [f"-I{ROOT}/{part}" for part in ("include", "src", ".")]
+    )
     folders = [toolkit / "include", toolkit / "include" / "cccl", Path("/usr/include/stb")]
     folders += Path("/usr/lib").glob("*/openmpi/include")
     flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
@@ -54,10 +56,14 @@ def passes(command: list[str]) -> bool:
 
 def main() -> int:
     # Clang includes this cuRAND header in all CUDA code, though a toolkit need not have cuRAND.
-    # It is also the place for the one intrinsic that Clang's headers lack.
+    # It is also the place for the intrinsics that Clang's headers lack.
     stand_in = ROOT / "build" / "lint" / "curand_mtgp32_kernel.h"
     stand_in.parent.mkdir(exist_ok=True)
-    stand_in.write_text("template <class T> __device__ void __stcs(T*, T);\n")
+    stand_in.write_text(
+        "template <class T> __device__ void __stcs(T*, T);\n"
+        "template <class T> __device__ T __ldcs(const T*);\n"
+        "template <class T> __device__ T __ldcg(const T*);\n"
+    )
 
     known_flags = preprocessor_flags()
     commands = [tidy_command(name, known_flags) for name in project_files("*.cu", "*.cpp")]

@@ -53,7 +53,7 @@ std::vector<race> whole_arrays() {
       {"sum, 2^24 floats", {1.0}, float_sum(flat(two_to(24)))},
       {"sum, 2^28 floats", {1.0}, float_sum(flat(two_to(28)))},
       {"sum, 2^27 floats, off by one item",
-       {1.1},
+       {1.1, 0, "CUB"},
        reducing(fold::sum, floats, flat(two_to(27)), 1)},
       {"sum, 2^30 bytes into 64 bits", {1.08}, reducing(fold::sum, bytes, flat(two_to(30)))},
       {"argmin, 2^28 floats", {1.0}, reducing(fold::argmin, floats, flat(two_to(28)))},
@@ -85,7 +85,7 @@ std::vector<race> gathers() {
 
 std::vector<race> other_indices() {
   const auto of_256_mib = [](item_type type, item_type index_type) {
-    const std::int64_t count = two_to(28) / type.bytes;
+    const std::int64_t count = two_to(28) / static_cast<std::int64_t>(type.bytes);
     return gathering_in(order::random, count, flat(count), type, index_type);
   };
   return {

@@ -46,7 +46,7 @@ def race_oclgrind() -> None:
 
 def peak_mib(*arguments: str) -> float:
     """Of the largest process that the command starts."""
-    command = (LANEWISE, "check", "smooth_in_place.cu", "--", *arguments)
+    command = (str(LANEWISE), "check", "smooth_in_place.cu", "--", *arguments)
     process = subprocess.Popen(command, cwd=HERE, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:

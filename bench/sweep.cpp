@@ -52,7 +52,7 @@ class case_maker {
 
   // The first, the last or a middle axis.
   extents shape_of(item_type type) {
-    const std::int64_t items = bytes_ / type.bytes;
+    const std::int64_t items = bytes_ / static_cast<std::int64_t>(type.bytes);
     const std::size_t axis = below(3);
     const std::int64_t length = spread(2, items / 4);
     const std::int64_t rest = items / length;
@@ -87,7 +87,7 @@ class case_maker {
     const item_type type = number();
     const item_type offset_type = position_type();
     const std::size_t how = below(3);
-    const std::int64_t items = bytes_ / type.bytes;
+    const std::int64_t items = bytes_ / static_cast<std::int64_t>(type.bytes);
     const std::int64_t mean = spread(2, items / 4);
     return {fmt::format("segment_{} of {} {}, {} lengths of {}, {} offsets", fold_names[kind],
                         items, type_name(type), std::array{"equal", "uniform", "power-law"}[how],

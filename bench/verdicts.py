@@ -18,7 +18,14 @@ BLOCK_ROWS = 8
 def compare(command: Path, rows: float, extra_rows: float) -> Any:
     sizes = [str(round(count / BLOCK_ROWS) * BLOCK_ROWS) for count in (rows, extra_rows)]
     with tempfile.NamedTemporaryFile(suffix=".json") as report:
-        arguments = [command, "compare", HERE / "verdicts.cu", "--json", report.name, "--"]
+        arguments = [
+            str(command),
+            "compare",
+            str(HERE / "verdicts.cu"),
+            "--json",
+            report.name,
+            "--",
+        ]
         subprocess.run([*arguments, *sizes], capture_output=True, check=True)
         return json.loads(Path(report.name).read_text())
 
@@ -46,7 +53,8 @@ def main() -> None:
         extra_share *= SLOWDOWN / (time_ratio(report["pairs"][1]) - 1)
 
     reports = [compare(options.command, rows, rows * extra_share) for _ in range(options.runs)]
-    print(f"{options.runs} runs; the kernel takes {statistics.median(map(baseline_us, reports))} us")
+    typical_us = statistics.median(map(baseline_us, reports))
+    print(f"{options.runs} runs; the kernel takes {typical_us:.1f} us")
     for position, name in enumerate(("twin", "slowed")):
         pairs = [report["pairs"][position] for report in reports]
         ratios = sorted(map(time_ratio, pairs))

@@ -220,6 +220,7 @@ void recorder::save_reachable(launch_record& record) {
     }
   };
   for (const auto& value : record.parameters) follow_pointers(std::as_bytes(std::span(value)));
+  // NOLINTNEXTLINE(modernize-loop-convert): following pointers adds to the buffers
   for (std::size_t i = 0; i < record.buffers.size(); ++i) {
     saved_buffer one = record.buffers[i];
     store_.require_room(one.bytes);

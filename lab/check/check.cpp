@@ -105,8 +105,8 @@ class reporter {
                     one["why"].get<std::string>());
     const bool is_launch = call == "the launch";
     const json fetches = one.value("fetches", json::object());
-    const bool noticed = !std::all_of(fetches.begin(), fetches.end(),
-                                      [&](const json& fetch) { return is_dropped(fetch); });
+    const bool noticed =
+        !std::ranges::all_of(fetches, [&](const json& fetch) { return is_dropped(fetch); });
     if (!is_launch && !at && !noticed)
       report_.why_not_judged = "a call failed; build with -g, to show whether the program tests it";
     // An error that surfaces only at some later check, and ends the program there, was still missed

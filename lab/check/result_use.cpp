@@ -38,8 +38,8 @@ class reader {
   // Within code, directives are skipped. Within a directive, its start is the end.
   [[nodiscard]] std::size_t before(std::size_t at) const {
     const std::size_t directive = tokens_[at].directive;
-    while (at-- > 0 && directive == 0 && tokens_[at].directive != 0) {
-    }
+    --at;
+    while (at < tokens_.size() && directive == 0 && tokens_[at].directive != 0) --at;
     return at;
   }
 

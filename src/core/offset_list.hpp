@@ -12,7 +12,7 @@ class offset_list {
  public:
   explicit offset_list(const segment_problem& problem)
       : offsets_(problem.offsets),
-        items_(problem.reduce.split.length),
+        items_(static_cast<std::uint64_t>(problem.reduce.split.length)),
         bytes_(static_cast<int>(problem.offset_type.bytes)),
         sign_bit_(problem.offset_type.kind == item_kind::signed_integer
                       ? std::uint64_t{1} << (8 * bytes_ - 1)
@@ -34,13 +34,13 @@ class offset_list {
   }
 
   [[nodiscard]] LANEWISE_HOST_DEVICE bool in_range(std::uint64_t bits) const {
-    return !is_negative(bits) && bits <= static_cast<std::uint64_t>(items_);
+    return !is_negative(bits) && bits <= items_;
   }
 
   // The nearest offset that is in range.
   [[nodiscard]] LANEWISE_HOST_DEVICE std::int64_t confine(std::uint64_t bits) const {
     if (in_range(bits)) return static_cast<std::int64_t>(bits);
-    return is_negative(bits) ? 0 : items_;
+    return is_negative(bits) ? 0 : static_cast<std::int64_t>(items_);
   }
 
   [[nodiscard]] LANEWISE_HOST_DEVICE std::int64_t operator[](std::int64_t position) const {
@@ -49,7 +49,7 @@ class offset_list {
 
  private:
   const void* offsets_;
-  std::int64_t items_;
+  std::uint64_t items_;
   int bytes_;
   std::uint64_t sign_bit_;
 };

@@ -86,7 +86,7 @@ class ordering {
  private:
   static constexpr bool has_floats = sizeof(Bits) > 1;
   static constexpr int item_bits = 8 * sizeof(Bits);
-  static constexpr int items_per_word = sizeof(word) / sizeof(Bits);
+  static constexpr int items_per_word = 1 + spare_bits / item_bits;
   static constexpr int sign_shift = 8 * sizeof(word) - 1;
   static constexpr word sign_bit = word{1} << sign_shift;
   static constexpr word unit = word{1} << spare_bits;

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -119,7 +120,7 @@ void add_chunk(exact_total& total, const Float* items, std::int64_t count) {
     const hn::CappedTag<float, step_items> d;
     std::array<float, chunk_items> widened;
     prefetch(items, prefetch_distance, quick * 2);
-    for (std::size_t i = 0; i < static_cast<std::size_t>(quick); i += hn::Lanes(d))
+    for (std::size_t i = 0; std::cmp_less(i, quick); i += hn::Lanes(d))
       hn::StoreU(load_widened(d, items + i), d, &widened[i]);
     if (quick > 0 && !try_in_doubles(total, widened.data(), quick)) quick = 0;
   } else {

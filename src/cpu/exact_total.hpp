@@ -13,7 +13,7 @@ class exact_total {
  public:
   // Any items, NaNs and infinities too. It computes with integers alone.
   template <class Float>
-  void add(const Float* items, std::int64_t count, std::int64_t pitch = 1) {
+  void add(const Float* items, std::int64_t count) {
     using bits =
         std::conditional_t<sizeof(Float) == 2, std::uint16_t,
                            std::conditional_t<sizeof(Float) == 4, std::uint32_t, std::uint64_t>>;
@@ -22,7 +22,7 @@ class exact_total {
     int lowest = lowest_;
     int highest = highest_;
     for (std::int64_t i = 0; i < count; ++i) {
-      const std::uint64_t item = bit_cast<bits>(items[i * pitch]);
+      const std::uint64_t item{bit_cast<bits>(items[i])};
       if ((item & format.infinity()) == format.infinity() || item == format.sign()) [[unlikely]] {
         count_special(kind_of_special(item, format), 1);
         continue;

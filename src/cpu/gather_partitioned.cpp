@@ -154,7 +154,7 @@ bool gather_partitioned(cpu on, const gather_problem& problem, first_bad& bad) {
                          reinterpret_cast<std::uintptr_t>(problem.out);
   if (problem.outer > 1 || (problem.row_bytes != 4 && problem.row_bytes != 8) ||
       static_cast<std::int64_t>(addresses % 8) % problem.row_bytes != 0 ||
-      table_bytes < least_table_bytes || problem.length > UINT32_MAX ||
+      table_bytes < least_table_bytes || problem.length >= std::int64_t{1} << 32 ||
       problem.index_count < table_bytes / most_table_bytes_per_index) {
     return false;
   }

@@ -95,7 +95,7 @@ HWY_NOINLINE std::int64_t reduce_short(const array_reducer<Reducer>& shared, con
   for (; first < end; ++first) {
     const std::uint64_t start = offsets[first];
     const std::uint64_t length = offsets[first + 1] - start;
-    if (start >= limit || length > lanes) break;
+    if (start >= limit || length > hn::MaxLanes(D())) break;
     prefetch(offsets + first, prefetch_distance);
     array.scalar.store(first, reduce_short_run(array, D(), array.items + start,
                                                static_cast<std::int64_t>(length)));

@@ -33,8 +33,9 @@ void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t*
     if (gather_partitioned<partition_tuning>(call, arrays, problem.length, count)) return;
   }
   const table_reader<Word> reader{arrays.table, arrays.find};
-  if (count <= call.resident_threads() * gather_tuning::most_single_items_per_thread)
-    return launch_map<gather_tuning, 1, true>(call, reader, count, arrays.out, arrays.indices);
+  if (count <= call.resident_threads() * short_gather_tuning::most_items_per_resident_thread)
+    return launch_map<short_gather_tuning, 1, true>(call, reader, count, arrays.out,
+                                                    arrays.indices);
   map<gather_tuning>(call, reader, count, arrays.out, arrays.indices);
 }
 

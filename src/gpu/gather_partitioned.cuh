@@ -179,7 +179,7 @@ struct fetch_grid {
 template <class Word>
 __device__ auto load_with_line(const Word* item) {
   std::conditional_t<sizeof(Word) == 8, std::uint64_t, std::uint32_t> value = 0;
-  if constexpr (sizeof(Word) == 1) {
+  if constexpr (sizeof(Word) == 1) {  // NOLINT(bugprone-branch-clone): it cannot read PTX
     asm("ld.global.cg.L2::128B.u8 %0, [%1];" : "=r"(value) : "l"(item));
   } else if constexpr (sizeof(Word) == 2) {
     asm("ld.global.cg.L2::128B.u16 %0, [%1];" : "=r"(value) : "l"(item));

@@ -33,7 +33,7 @@ struct locality_survey {
   locality_survey(void* scratch, std::int64_t cached_bytes)
       : scores(static_cast<decltype(scores)>(scratch)),
         tickets(reinterpret_cast<int*>(scores + 8)),
-        score_per_pair(static_cast<float>(even_score * cached_bytes / sector_bytes) /
+        score_per_pair(static_cast<float>(even_score * cached_bytes) / sector_bytes /
                        (samples * samples / 2.0F)) {}
 
   [[nodiscard]] __device__ bool found_scattered() const {

@@ -25,9 +25,13 @@ struct gather_tuning {
   static constexpr int input_bytes_per_thread = 32;
   static constexpr int most_packets_per_thread = 2;
   static constexpr cache_hint hint = cache_hint::streaming;
-  // Packets would make one wave of these, whose threads all wait for the same thing at once. With
-  // single items, 2^20 random ints take 13.5 us and not 13.9, and reversed ones lose 0.2.
-  static constexpr int most_single_items_per_thread = 4;
+};
+
+// Packets would make one wave of a short gather, whose threads all wait for the same thing at once.
+// Single items are 2% faster on 2^20 random ints, and 3% slower on reversed ones.
+struct short_gather_tuning : gather_tuning {
+  static constexpr int most_items_per_resident_thread = 4;
+  static constexpr cache_hint hint = cache_hint::normal;
 };
 
 // 1 GiB in place: within 1% of a copy for 128 to 512 threads, aligned or not; more than one packet
@@ -65,9 +69,10 @@ struct column_gather_tuning {
 };
 
 struct partition_tuning {
+  // More items a thread lose 8% on sorted indices, and fewer threads 10% on clustered ones.
   struct direct {
-    static constexpr int threads = 256;
-    static constexpr int input_bytes_per_thread = 16;
+    static constexpr int threads = 512;
+    static constexpr int input_bytes_per_thread = 32;
     static constexpr int most_packets_per_thread = 4;
     static constexpr cache_hint hint = cache_hint::normal;
   };
@@ -80,8 +85,8 @@ struct partition_tuning {
   static constexpr int most_slices = 512;
   static constexpr int least_slices_in_l2 = 6;
   static constexpr int most_slices_in_l2 = 12;
-  static constexpr int fetch_blocks_per_multiprocessor = 8;
-  static constexpr int fetches_in_flight = 5;
+  static constexpr int fetch_blocks_per_multiprocessor = 4;
+  static constexpr int fetches_in_flight = 3;
   static constexpr int rows_per_lane = 2;
   static constexpr int least_lanes = 4;
   static constexpr int tiles_per_team = 2;

@@ -11,7 +11,6 @@
 namespace lanewise::test {
 namespace {
 
-using testing::ElementsAre;
 using state = exact_accumulator::state_type;
 
 template <class T>

@@ -17,7 +17,10 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-const std::string sample = lab::contents_of(LANEWISE_SAMPLE_PTX);
+const std::string& sample() {
+  static const std::string text = lab::contents_of(LANEWISE_SAMPLE_PTX);
+  return text;
+}
 
 std::string fatbin_of(std::string_view payload, std::uint64_t flags, std::uint64_t expanded_bytes) {
   const std::array<std::uint64_t, 10> words{0x0010'0001'ba55'ed50,
@@ -35,13 +38,14 @@ std::string fatbin_of(std::string_view payload, std::uint64_t flags, std::uint64
 }
 
 std::vector<std::string> sample_fatbins() {
-  std::string zstd(2 * sample.size(), '\0');
+  std::string zstd(2 * sample().size(), '\0');
   std::string lz4 = zstd;
-  zstd.resize(ZSTD_compress(zstd.data(), zstd.size(), sample.data(), sample.size(), 1));
-  lz4.resize(static_cast<std::size_t>(LZ4_compress_default(
-      sample.data(), lz4.data(), static_cast<int>(sample.size()), static_cast<int>(lz4.size()))));
-  return {fatbin_of(sample, 0, 0), fatbin_of(zstd, 0x8000, sample.size()),
-          fatbin_of(lz4, 0x2000, sample.size())};
+  zstd.resize(ZSTD_compress(zstd.data(), zstd.size(), sample().data(), sample().size(), 1));
+  lz4.resize(static_cast<std::size_t>(LZ4_compress_default(sample().data(), lz4.data(),
+                                                           static_cast<int>(sample().size()),
+                                                           static_cast<int>(lz4.size()))));
+  return {fatbin_of(sample(), 0, 0), fatbin_of(zstd, 0x8000, sample().size()),
+          fatbin_of(lz4, 0x2000, sample().size())};
 }
 
 std::string unpack(const std::string& fatbin, std::size_t most_bytes = 1 << 20) {
@@ -81,7 +85,7 @@ int refusals_of_damaged(const std::string& sound, int copies,
 
 TEST(Ptx, LoadsVariablesAndLaysOutParameters) {
   device gpu({}, false);
-  module loaded(gpu, sample);
+  module loaded(gpu, sample());
   const kernel& linked = loaded.link("scale");
   EXPECT_THAT(linked.parameter_offsets, testing::ElementsAre(0, 8, 16));
   EXPECT_EQ(linked.static_shared_bytes, 32U);
@@ -107,12 +111,12 @@ TEST(Ptx, RefusesWhatIsTooLargeOrTooDeep) {
 }
 
 TEST(Ptx, SurvivesSeededDamage) {
-  EXPECT_GT(refusals_of_damaged(sample, 20'000, load_and_link), 5000);
+  EXPECT_GT(refusals_of_damaged(sample(), 20'000, load_and_link), 5000);
 }
 
 TEST(Fatbin, UnpacksEachCompressionAndSurvivesSeededDamage) {
   for (const std::string& fatbin : sample_fatbins()) {
-    EXPECT_EQ(unpack(fatbin), sample);
+    EXPECT_EQ(unpack(fatbin), sample());
     EXPECT_GT(
         refusals_of_damaged(fatbin, 5000, [](const std::string& damaged) { unpack(damaged); }),
         500);

@@ -12,7 +12,8 @@ template <class T>
 T* placed(const std::vector<T>& items) {
   T* copy = nullptr;
   cudaMalloc(&copy, items.size() * sizeof(T));
-  cudaMemcpy(copy, items.data(), items.size() * sizeof(T), cudaMemcpyHostToDevice);
+  cudaMemcpy(static_cast<void*>(copy), static_cast<const void*>(items.data()),
+             items.size() * sizeof(T), cudaMemcpyHostToDevice);
   return copy;
 }
 
