@@ -10,7 +10,7 @@ namespace lanewise {
 
 // Runs an operation on the host. It has finished when the call returns.
 struct cpu {
-  int threads = 0;  // the most that it may use; 0 is as many as oneTBB offers
+  int threads = 0;  // the most that it may use; 0 or less is as many as oneTBB offers
 };
 
 // Queues an operation on a stream of the current CUDA device.

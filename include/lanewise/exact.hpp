@@ -29,9 +29,12 @@ class exact_accumulator {
   using state_type = std::array<std::int64_t, state_size>;
 
   exact_accumulator() = default;
-  // From a state, or from the item-by-item sum of up to 2^29 of them. Throws for any other array.
+  // From a state, or from the item-by-item sum of up to 2^29 of them. Throws if one is out of
+  // range.
   LANEWISE_API explicit exact_accumulator(view<const std::int64_t> state,
                                           int version = format_version);
+  explicit exact_accumulator(const state_type& state, int version = format_version)
+      : exact_accumulator(view(state), version) {}
 
   // On the GPU it waits for the stream.
   LANEWISE_API void add(detail::backend on, const detail::input& in);
@@ -39,6 +42,9 @@ class exact_accumulator {
 
   template <class Float>
   [[nodiscard]] Float round() const {
+    static_assert(detail::item_type_of<Float>.kind == detail::item_kind::ieee_float ||
+                      detail::item_type_of<Float>.kind == detail::item_kind::brain_float,
+                  "a sum rounds to float16, bfloat16, float or double");
     Float total{};
     exact_round(cpu{}, state_, view{&total, 1});
     return total;

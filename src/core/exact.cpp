@@ -107,6 +107,7 @@ exact_accumulator::exact_accumulator(view<const std::int64_t> state, int version
   check_state(name, state.data());
   std::copy_n(state.data(), state_size, state_.begin());
   pass_carries(state_, exact_state::layout());
+  check_state(name, state_.data());
 }
 
 void exact_accumulator::add(backend on, const input& in) {

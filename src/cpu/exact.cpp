@@ -23,7 +23,8 @@ namespace {
 constexpr int chunk_bits = 10;
 constexpr std::int64_t chunk_items = 1 << chunk_bits;
 constexpr std::int64_t step_items = 32;  // a multiple of every vector
-constexpr std::int64_t strip_columns = 8;
+template <class Float>
+constexpr std::int64_t strip_columns = sizeof(Float) == 8 ? 4 : 8;  // turned on the stack
 static_assert(chunk_items <= exact_total::most_at_once);
 
 // Biased, and of the items that are not zero. The least may be one too low.
@@ -129,24 +130,27 @@ void add_chunk(exact_total& total, const Float* items, std::int64_t count) {
   total.add(items + quick, count - quick);
 }
 
+template <class Float>
+HWY_NOINLINE void add_strip(exact_total* totals, const Float* first, std::int64_t rows,
+                            std::int64_t columns, std::int64_t pitch) {
+  std::array<std::array<Float, chunk_items + step_items>, strip_columns<Float>> turned;
+  for (std::int64_t i = 0; i < rows; ++i) {
+    prefetch(first + i * pitch, 16 * pitch * std::int64_t{sizeof(Float)});
+    for (std::int64_t column = 0; column < columns; ++column)
+      turned.data()[column].data()[i] = first[i * pitch + column];
+  }
+  for (std::int64_t column = 0; column < columns; ++column)
+    add_chunk(totals[column], turned.data()[column].data(), rows);
+}
+
 // Adds the tile's columns of one slab into `totals`.
 template <class Float>
 void add_columns(exact_total* totals, const Float* slab, std::int64_t pitch, const tile& own) {
   for (std::int64_t row = own.first_row, end = row + own.rows; row < end; row += chunk_items) {
     const std::int64_t count = std::min(chunk_items, end - row);
     const Float* first = slab + row * pitch + own.first_column;
-    if (pitch == 1) {
-      add_chunk(*totals, first, count);
-      continue;
-    }
-    std::array<std::array<Float, chunk_items + step_items>, strip_columns> turned;
-    for (std::int64_t i = 0; i < count; ++i) {
-      prefetch(first + i * pitch, 16 * pitch * std::int64_t{sizeof(Float)});
-      for (std::int64_t column = 0; column < own.columns; ++column)
-        turned.data()[column].data()[i] = first[i * pitch + column];
-    }
-    for (std::int64_t column = 0; column < own.columns; ++column)
-      add_chunk(totals[column], turned.data()[column].data(), count);
+    pitch == 1 ? add_chunk(*totals, first, count)
+               : add_strip(totals, first, count, own.columns, pitch);
   }
 }
 
@@ -160,12 +164,12 @@ void sum_exactly(cpu on, const reduction_problem& problem, std::int64_t* state) 
     state != nullptr ? total.add_to(state, split.length)
                      : format.store(problem.out, slot, total.round(split.length, format));
   };
-  const tiling tiles(split, sizeof(Float), strip_columns, enough_tiles);
+  const tiling tiles(split, sizeof(Float), strip_columns<Float>, enough_tiles);
   std::vector<exact_total> merged(
       static_cast<std::size_t>(tiles.parts() > 1 ? split.outer * split.inner : 0));
   std::mutex merging;
   tiles.for_each(on, [&](const tile& own) {
-    std::array<exact_total, strip_columns> totals;
+    std::array<exact_total, strip_columns<Float>> totals;
     for (std::int64_t slab = own.first_slab; slab < own.first_slab + own.slabs; ++slab) {
       add_columns(totals.data(),
                   static_cast<const Float*>(problem.in) + slab * split.length * split.inner,

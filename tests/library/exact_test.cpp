@@ -304,6 +304,9 @@ TEST_P(Exact, BadArgumentsThrow) {
   state stored{};
   EXPECT_TRUE(throws(error_code::state, "version 2",
                      [&] { static_cast<void>(exact_accumulator(stored, 2)); }));
+  stored[66] = stored[67] = std::int64_t{1} << 32;
+  EXPECT_TRUE(throws(error_code::state, "item 67",
+                     [&] { static_cast<void>(exact_accumulator(state(stored))); }));
   stored[70] = -1;
   EXPECT_TRUE(
       throws(error_code::state, "item 70", [&] { static_cast<void>(exact_accumulator(stored)); }));

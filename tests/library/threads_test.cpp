@@ -74,7 +74,7 @@ TEST_F(Threads, SumsHaveTheSameBitsOnAnyNumber) {
 TEST_F(Threads, KeepToTheCapAndSmallArraysToTheCaller) {
   with_five_threads([] {
     const std::set caller{std::this_thread::get_id()};
-    EXPECT_EQ(threads_that_transform({}, 100'000), caller);
+    EXPECT_EQ(threads_that_transform({}, (1 << 18) - 1), caller);
     EXPECT_EQ(threads_that_transform({.threads = 1}, count), caller);
     std::size_t most = 0;
     for (int attempt = 0; attempt < 5 || (most < 2 && attempt < 1000); ++attempt)

@@ -59,6 +59,7 @@ void run_transform(cpu on, const char* /*operation*/, Function function, const v
   constexpr std::int64_t piece_blocks = std::max<std::int64_t>(
       piece_bytes / transform_block / std::max({sizeof(Out), sizeof(In)...}), 1);
   constexpr std::int64_t piece_items = piece_blocks * transform_block;
+  if (out.size() < least_shared_pieces * piece_items) on.threads = 1;
   detail::for_each_piece(on, (out.size() + piece_items - 1) / piece_items, [&](std::int64_t piece) {
     detail::transform_range<Indexed>(function, piece * piece_blocks,
                                      std::min((piece + 1) * piece_items, out.size()), out.data(),
