@@ -84,7 +84,7 @@ axis_split chosen_axis::split() const {
 }
 
 shape chosen_axis::replaced_by(const shape& extents) const {
-  std::array<std::int64_t, std::size_t{2} * shape::max_rank> joined{};
+  std::array<std::int64_t, std::size_t{2} * shape::max_rank> joined;
   auto* last = std::copy_n(shape_.begin(), first_, joined.data());
   last = std::ranges::copy(extents, last).out;
   last = std::copy(shape_.begin() + end_, shape_.end(), last);
@@ -92,15 +92,14 @@ shape chosen_axis::replaced_by(const shape& extents) const {
 }
 
 void chosen_axis::check_reduced(const char* operation, const operand& out) const {
-  const shape removed = replaced_by({});
-  const bool one_item = removed.rank() == 0 && out.shape->size() == 1;
-  if (!one_item && *out.shape != replaced_by(1)) check_shape(operation, out, removed);
+  if (end_ - first_ == shape_.rank() && out.shape->size() == 1) return;
+  if (*out.shape != replaced_by(1)) check_shape(operation, out, replaced_by({}));
 }
 
 void check_pointer(const char* operation, const operand& array) {
   const std::int64_t count = array.shape->size();
   if (count == 0) return;
-  if (count > INT64_MAX / static_cast<std::int64_t>(array.type.bytes)) {
+  if (std::int64_t bytes = 0; __builtin_mul_overflow(count, array.type.bytes, &bytes)) {
     fail(error_code::shape, operation, '`', array.name, "` of shape ", *array.shape,
          " would take more than 2^63 - 1 bytes");
   }
@@ -108,7 +107,7 @@ void check_pointer(const char* operation, const operand& array) {
     fail(error_code::pointer, operation, '`', array.name, "` is a null pointer, but has shape ",
          *array.shape);
   }
-  if (address_of(array) % array.type.alignment != 0) {
+  if ((address_of(array) & (array.type.alignment - 1)) != 0) {
     fail(error_code::pointer, operation, '`', array.name, "` at ", array.data, " is misaligned; ",
          array.type, " items need a multiple of ", array.type.alignment);
   }

@@ -26,7 +26,7 @@ HWY_NOINLINE std::int64_t reduce_short_rows(const array_reducer<Reducer>& shared
   const array_reducer<Reducer> array = shared;
   end = std::min(end, (array.end - array.items - static_cast<std::int64_t>(hn::Lanes(d))) / length);
   for (; first < end; ++first) {
-    array.scalar.store(first, reduce_short_run(array, d, array.items + first * length, length));
+    array.scalar.store(first, reduce_short_run<1>(array, d, array.items + first * length, length));
   }
   return first;
 }

@@ -54,7 +54,7 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
   const full_tag<Reducer> d;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
   constexpr std::int64_t vector_bytes = lanes * std::int64_t{sizeof(*items)};
-  prefetch(items, prefetch_distance);
+  prefetch(items, array.ahead);
   if (count <= static_cast<std::int64_t>(hn::MaxLanes(few)))
     return fold_lanes<vectors>(few, load_first(array, few, items, count));
 
@@ -62,7 +62,7 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
   if (count > 4 * lanes) {
     std::array<hn::Vec<decltype(d)>, 4> ways{total, total, total, total};
     for (; count > 4 * lanes; count -= 4 * lanes, items += 4 * lanes) {
-      prefetch(items, prefetch_distance, 4 * vector_bytes);
+      prefetch(items, array.ahead, 4 * vector_bytes);
       for (std::size_t way = 0; way < 4; ++way)
         ways[way] = vectors::combine(ways[way], array.load(d, items + way * lanes));
     }
@@ -70,20 +70,32 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
         vectors::combine(vectors::combine(ways[0], ways[1]), vectors::combine(ways[2], ways[3]));
   }
   for (; count > lanes; count -= lanes, items += lanes) {
-    prefetch(items, prefetch_distance + vector_bytes);
+    prefetch(items, array.ahead + vector_bytes);
     total = vectors::combine(total, array.load(d, items));
   }
   return fold_lanes<vectors>(d, vectors::combine(total, load_first(array, d, items, count)));
 }
 
-// For a run that fits one vector, all of which lies in the array. Not for positions.
-template <class Reducer, class D>
+// For a run that fits some vectors, all of which lie in the array. No branch depends on its length.
+// Not for positions.
+template <int Vectors, class Reducer, class D>
 HWY_INLINE auto reduce_short_run(const array_reducer<Reducer>& array, D d,
                                  const typename Reducer::item* items, std::int64_t count) {
-  prefetch(items, prefetch_distance);
-  const auto lanes = hn::IfThenElse(hn::FirstN(d, static_cast<std::size_t>(count)),
-                                    array.load(d, items), hn::Set(d, array.identity));
-  return array.partial_of(fold_lanes<vector_reducer<Reducer>>(d, lanes), 0);
+  using vectors = vector_reducer<Reducer>;
+  constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
+  prefetch(items, array.ahead, Vectors * lanes * std::int64_t{sizeof(*items)});
+  const hn::RebindToSigned<D> di;
+  using place = hn::TFromD<decltype(di)>;
+  const auto part = [&](std::int64_t first) HWY_ATTR {
+    const auto wanted = Vectors == 1
+                            ? hn::FirstN(d, static_cast<std::size_t>(count))
+                            : hn::RebindMask(d, hn::Lt(hn::Iota(di, static_cast<place>(first)),
+                                                       hn::Set(di, static_cast<place>(count))));
+    return hn::IfThenElse(wanted, array.load(d, items + first), hn::Set(d, array.identity));
+  };
+  auto total = part(0);
+  for (int i = 1; i < Vectors; ++i) total = vectors::combine(total, part(i * lanes));
+  return array.partial_of(fold_lanes<vectors>(d, total), 0);
 }
 
 // The first item with the candidate's rank lies at its position or soon after.

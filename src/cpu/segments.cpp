@@ -97,8 +97,8 @@ HWY_NOINLINE std::int64_t reduce_short(const array_reducer<Reducer>& shared, con
     const std::uint64_t length = offsets[first + 1] - start;
     if (start >= limit || length > hn::MaxLanes(D())) break;
     prefetch(offsets + first, prefetch_distance);
-    array.scalar.store(first, reduce_short_run(array, D(), array.items + start,
-                                               static_cast<std::int64_t>(length)));
+    array.scalar.store(first, reduce_short_run<1>(array, D(), array.items + start,
+                                                  static_cast<std::int64_t>(length)));
   }
   return first;
 }
@@ -107,6 +107,9 @@ template <class Reducer>
 HWY_NOINLINE void reduce_range(const array_reducer<Reducer>& shared, const segment_problem& problem,
                                std::int64_t first, std::int64_t end) {
   const array_reducer<Reducer> array = shared;
+  constexpr auto lanes = static_cast<int>(hn::MaxLanes(full_tag<Reducer>()));
+  constexpr int vectors = std::clamp(64 / lanes, 1, 3);  // a signed byte can number their lanes
+  constexpr std::int64_t reach = std::int64_t{vectors} * lanes;
   std::array<std::int64_t, batch + 1> storage;
   const std::int64_t* bounds = storage.data();
   for (; first < end; first += batch) {
@@ -120,9 +123,18 @@ HWY_NOINLINE void reduce_range(const array_reducer<Reducer>& shared, const segme
     if (problem.offset_type.bytes == 4) try_short(std::uint32_t{});
     if (problem.offset_type.bytes == 8) try_short(std::uint64_t{});
     if (done < count) read_offsets(problem, first, count + 1, storage.data());
-    for (std::int64_t i = done; i < count; ++i)
-      array.scalar.store(
-          first + i, reduce_run(array, array.items, bounds[i], std::max(bounds[i], bounds[i + 1])));
+    // Where most segments are short but uneven, a loop over each one's vectors is mispredicted.
+    const bool mostly_short =
+        done < count && bounds[count] - bounds[done] <= (count - done) * reach;
+    const std::int64_t limit = mostly_short ? array.end - array.items - reach : 0;
+    for (std::int64_t i = done; i < count; ++i) {
+      const std::int64_t length = std::max<std::int64_t>(bounds[i + 1] - bounds[i], 0);
+      array.scalar.store(first + i,
+                         bounds[i] < limit && length <= reach
+                             ? reduce_short_run<vectors>(array, full_tag<Reducer>(),
+                                                         array.items + bounds[i], length)
+                             : reduce_run(array, array.items, bounds[i], bounds[i] + length));
+    }
   }
 }
 

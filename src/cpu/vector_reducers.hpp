@@ -7,6 +7,7 @@
 #define LANEWISE_VECTOR_REDUCERS
 #endif
 
+#include <lanewise/detail/prefetch.hpp>
 #include "core/reducers.hpp"
 
 #include <hwy/highway.h>
@@ -162,7 +163,9 @@ struct array_reducer : vector_reducer<Reducer> {
       : vector_reducer<Reducer>(given),
         scalar(given),
         items(static_cast<const item*>(problem.in)),
-        end(items + problem.split.outer * problem.split.length * problem.split.inner) {}
+        end(items + problem.split.outer * problem.split.length * problem.split.inner),
+        ahead(end - items > prefetch_distance / std::int64_t{sizeof(item)} ? prefetch_distance
+                                                                           : 0) {}
 
   template <class D>
   HWY_INLINE auto load_within(D d, const item* first) const {
@@ -177,6 +180,7 @@ struct array_reducer : vector_reducer<Reducer> {
   Reducer scalar;
   const item* items;
   const item* end;
+  std::int64_t ahead;  // to prefetch; what follows a small array may cost a page walk each time
 };
 
 }  // namespace lanewise::detail::on_cpu::HWY_NAMESPACE
