@@ -180,7 +180,8 @@ std::optional<bad_index> gather_tiles(cpu on, const gather_problem& problem) {
       const row_gatherer<Index> rows(problem, bad);
       const bool streams = problem.outer * problem.index_count * problem.row_bytes >=
                            run_writer::least_streamed_bytes;
-      tiling({problem.outer, problem.index_count, problem.row_bytes}, 1, piece_bytes)
+      // A gathered byte may cost several streamed ones, so a small output is cut finer.
+      tiling({problem.outer, problem.index_count, problem.row_bytes}, streams ? 1 : 4, piece_bytes)
           .for_each(on, [&](const tile& own) { rows.gather(own, streams); });
     }
     return bad.among<Index>(problem);

@@ -1,7 +1,7 @@
 #include "core/long_chain.hpp"
 #include "cpu/tiles.hpp"
 
-#include <vector>
+#include <memory>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/reduce.cpp"
@@ -15,7 +15,9 @@ HWY_BEFORE_NAMESPACE();
 namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr std::int64_t enough_tiles = 256;
+// Many tiles let the threads finish together, but one of columns has a partial result for each.
+constexpr std::int64_t enough_row_tiles = 2048;
+constexpr std::int64_t enough_column_tiles = 256;
 
 // Rows that fit one vector, where every instruction counts. Returns the first that is left.
 template <class D, class Reducer>
@@ -60,6 +62,25 @@ HWY_NOINLINE void reduce_tile(const array_reducer<Reducer>& shared, const axis_s
   }
 }
 
+// Of partial results laid out as [parts, results].
+template <class Reducer>
+void combine_parts(cpu on, const Reducer& reducer, const typename Reducer::partial* kept,
+                   std::int64_t parts, std::int64_t results) {
+  constexpr std::int64_t strip = 32;
+  if (parts * results < piece_bytes / line_bytes) on.threads = 1;
+  for_each_piece(on, divide_up(results, strip), [&](std::int64_t piece) {
+    const std::int64_t first = piece * strip;
+    const std::int64_t width = std::min(strip, results - first);
+    std::array<long_chain<Reducer>, strip> totals;
+    totals.fill(long_chain<Reducer>(reducer));
+    for (std::int64_t part = 0; part < parts; ++part) {
+      for (std::int64_t i = 0; i < width; ++i)
+        totals.data()[i].add(reducer, kept[part * results + first + i]);
+    }
+    for (std::int64_t i = 0; i < width; ++i) reducer.store(first + i, totals.data()[i].value());
+  });
+}
+
 template <class Reducer>
 void reduce_with(cpu on, const Reducer& reducer, const reduction_problem& problem) {
   using partial = typename Reducer::partial;
@@ -70,21 +91,18 @@ void reduce_with(cpu on, const Reducer& reducer, const reduction_problem& proble
     return;
   }
   const array_reducer<Reducer> array(reducer, problem);
-  const tiling tiles(split, sizeof(*array.items), most_columns, enough_tiles);
-  std::vector<partial> parts(
-      static_cast<std::size_t>(tiles.parts() > 1 ? tiles.parts() * results : 0));
+  const tiling tiles(split, sizeof(*array.items), most_columns,
+                     split.inner == 1 ? enough_row_tiles : enough_column_tiles);
+  const auto parts = tiles.parts() > 1 ? std::make_unique_for_overwrite<partial[]>(
+                                             static_cast<std::size_t>(tiles.parts() * results))
+                                       : nullptr;
   tiles.for_each(on, [&](const tile& own) {
-    partial* kept = parts.empty() ? nullptr : parts.data() + own.part * results;
+    partial* kept = parts ? parts.get() + own.part * results : nullptr;
     reduce_tile(array, split, own, [reducer, kept](std::int64_t slot, const partial& total) {
       kept != nullptr ? void(kept[slot] = total) : reducer.store(slot, total);
     });
   });
-  for (std::int64_t slot = 0; !parts.empty() && slot < results; ++slot) {
-    long_chain<Reducer> total(reducer);
-    for (std::int64_t part = 0; part < tiles.parts(); ++part)
-      total.add(reducer, parts.data()[part * results + slot]);
-    reducer.store(slot, total.value());
-  }
+  if (parts) combine_parts(on, reducer, parts.get(), tiles.parts(), results);
 }
 
 void reduce_tiles(cpu on, const reduction_problem& problem) {

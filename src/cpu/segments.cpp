@@ -17,7 +17,8 @@ HWY_BEFORE_NAMESPACE();
 namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr std::int64_t most_pieces = 256;
+constexpr std::int64_t most_pieces = 512;
+constexpr std::int64_t most_huge_segments = 64;
 constexpr std::int64_t segment_cost_bytes = 16;
 constexpr std::int64_t batch = 256;
 
@@ -61,23 +62,27 @@ std::optional<bad_index> first_bad_offset(cpu on, const segment_problem& problem
 }
 
 // The first segment of each piece, and the end. Pieces have equal work, but for their last
-// segments.
-std::vector<std::int64_t> cut_by_work(const segment_problem& problem, std::int64_t pieces,
+// segments. Even among bad offsets, bisecting one range for more work never ends earlier.
+std::vector<std::int64_t> cut_by_work(cpu on, const segment_problem& problem, std::int64_t pieces,
                                       std::int64_t share) {
+  constexpr std::int64_t searches = 16;  // of one thread at a time: each waits for memory
   const offset_list offsets(problem);
   const auto item_bytes = static_cast<std::int64_t>(problem.reduce.in_type.bytes);
-  std::vector<std::int64_t> cuts{0};
-  for (std::int64_t piece = 1; piece < pieces; ++piece) {
-    std::int64_t low = cuts.back();
-    for (std::int64_t high = problem.segments; low < high;) {
-      const std::int64_t middle = low + (high - low) / 2;
-      const bool before =
-          (offsets[middle] - offsets[0]) * item_bytes + middle * segment_cost_bytes < piece * share;
-      before ? low = middle + 1 : high = middle;
+  std::vector<std::int64_t> cuts(static_cast<std::size_t>(pieces + 1), problem.segments);
+  for_each_piece(on, divide_up(pieces, searches), [&](std::int64_t group) {
+    const std::int64_t end = std::min((group + 1) * searches, pieces);
+    for (std::int64_t piece = group * searches; piece < end; ++piece) {
+      std::int64_t low = 0;
+      for (std::int64_t high = piece > 0 ? problem.segments : 0; low < high;) {
+        const std::int64_t middle = low + (high - low) / 2;
+        const bool before =
+            (offsets[middle] - offsets[0]) * item_bytes + middle * segment_cost_bytes <
+            piece * share;
+        before ? low = middle + 1 : high = middle;
+      }
+      cuts.data()[piece] = low;
     }
-    cuts.push_back(low);
-  }
-  cuts.push_back(problem.segments);
+  });
   return cuts;
 }
 
@@ -150,12 +155,13 @@ void reduce_segments_with(cpu on, const Reducer& reducer, const segment_problem&
   const std::int64_t pieces = std::min(work / piece_bytes, most_pieces);
   if (pieces < least_shared_pieces) return reduce_range(array, problem, 0, problem.segments);
 
-  const std::vector<std::int64_t> storage = cut_by_work(problem, pieces, work / pieces);
+  const std::vector<std::int64_t> storage = cut_by_work(on, problem, pieces, work / pieces);
   const std::int64_t* cuts = storage.data();
+  const std::int64_t huge_bytes =
+      std::max(work / most_huge_segments, least_shared_pieces * (work / pieces));
   const auto ends_huge = [&](std::int64_t piece) {
     const std::int64_t end = cuts[piece + 1];
-    return end > cuts[piece] &&
-           (offsets[end] - offsets[end - 1]) * item_bytes >= least_shared_pieces * (work / pieces);
+    return end > cuts[piece] && (offsets[end] - offsets[end - 1]) * item_bytes >= huge_bytes;
   };
   for_each_piece(on, pieces, [&](std::int64_t piece) {
     reduce_range(array, problem, cuts[piece], cuts[piece + 1] - (ends_huge(piece) ? 1 : 0));
