@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -39,6 +40,9 @@ def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
     )
     folders = [toolkit / "include", toolkit / "include" / "cccl", Path("/usr/include/stb")]
     folders += Path("/usr/lib").glob("*/openmpi/include")
+    if name.startswith("python/"):  # pip builds these, so the build has no flags for them
+        folders += [Path(sysconfig.get_path("include")), *TOOLS.glob("../lib/*/*/nanobind/include")]
+        flags = [*flags, '-DLANEWISE_VERSION=""']
     flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
     flags.append("-DHWY_COMPILE_ONLY_STATIC")  # or each file would be read once for each target
     if name.endswith(".cu"):
@@ -69,11 +73,12 @@ def main() -> int:
     commands = [tidy_command(name, known_flags) for name in project_files("*.cu", "*.cpp")]
     if cpp_files := project_files("*.cu", "*.cuh", "*.cpp", "*.hpp"):
         commands.insert(0, ["clang-format-22", "--dry-run", "--Werror", *cpp_files])
-    if python_files := project_files("*.py"):
+    if python_files := project_files("*.py", "*.pyi"):
         commands.insert(0, [str(TOOLS / "ruff"), "check", *python_files])
         commands.insert(0, [str(TOOLS / "ruff"), "format", "--diff", *python_files])
-    if python_source := project_files("*.py", ":!tests"):
-        commands.insert(0, [str(TOOLS / "mypy"), "--strict", *python_source])
+    # The stubs stand for __init__.py, and the tests check that they match it.
+    if python_source := project_files("*.py", "*.pyi", ":!tests", ":!python/lanewise/__init__.py"):
+        commands.insert(0, [str(TOOLS / "mypy"), *python_source])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} checks failed")

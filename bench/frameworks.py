@@ -116,6 +116,32 @@ class PyTorchOnCpu(PyTorch):
         return self.torch.from_numpy(NumPy().array(address, type.replace("uint64", "int64"), shape))
 
 
+class FromPython(PyTorch):
+    """No peer: our own package on PyTorch's tensors, to set beside the call from C++."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lw = importlib.import_module("lanewise")
+        self.version = str(self.lw.__version__)
+
+    def sum(self, items: Array, out: Array, axis: int) -> Call:
+        out = out.view(without_axis(items, axis))
+        return lambda: self.lw.sum(items, axis, out=out)
+
+    def argmin(self, items: Array, out: Array, axis: int) -> Call:
+        out = out.view(without_axis(items, axis))
+        return lambda: self.lw.argmin(items, axis, out)
+
+    def reverse(self, items: Array, out: Array, axis: int) -> Call:
+        return lambda: self.lw.flip(items, axis, out)
+
+    def gather(self, table: Array, indices: Array, out: Array, axis: int) -> Call:
+        return lambda: self.lw.take(table, indices, axis, out, "clip")
+
+    def segment_sum(self, values: Array, offsets: Array, out: Array) -> Call:
+        return lambda: self.lw.segment_sum(values, offsets, out, "clip")
+
+
 class OnCuPy(Framework):
     def __init__(self) -> None:
         self.cupy = importlib.import_module("cupy")
@@ -165,5 +191,5 @@ class CuSparse(OnCuPy):
 
 
 Makers = dict[str, Callable[[], Framework]]
-ON_GPU: Makers = {"PyTorch": PyTorch, "CuPy": CuPy, "cuSPARSE": CuSparse}
+ON_GPU: Makers = {"PyTorch": PyTorch, "CuPy": CuPy, "cuSPARSE": CuSparse, "Lanewise from Python": FromPython}
 ON_CPU: Makers = {"NumPy": NumPy, "PyTorch": PyTorchOnCpu}

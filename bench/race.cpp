@@ -35,6 +35,20 @@ std::string peer_cells(const std::optional<standing::rival>& peer) {
                      has_interval ? fmt::format(" [{:.3f}, {:.3f}]", gain.low, gain.high) : "");
 }
 
+std::string python_text(const std::vector<standing>& standings) {
+  constexpr double large_us = 50;
+  constexpr double target = 1.03;
+  std::vector<double> ratios;
+  for (const standing& one : standings) {
+    if (one.python_over_cpp && one.our_us >= large_us) ratios.push_back(*one.python_over_cpp);
+  }
+  if (ratios.empty()) return "";
+  const auto [least, most] = std::ranges::minmax(ratios);
+  return fmt::format(
+      "From Python, the {} cases of {} us or more take {:.3f} to {:.3f} times as long: {}.\n",
+      ratios.size(), large_us, least, most, most <= target ? "met" : "**missed**");
+}
+
 }  // namespace
 
 bool standing::met() const {
@@ -51,6 +65,8 @@ std::optional<standing> standing_of(const race& entry, const lab::trial_result& 
   if (!share) return std::nullopt;
   standing outcome{entry.name, entry.goal, ours->median_us(), *share};
   for (const lab::row& row : result.rows) {
+    if (row.timed() && row.name == "Lanewise from Python")
+      outcome.python_over_cpp = ours->over(row).estimate;
     if (!is_timed_peer(row)) continue;
     const bool fastest = !outcome.fastest_peer || row.median_us() < outcome.fastest_peer->time_us;
     if (fastest)
@@ -75,7 +91,8 @@ std::string markdown_table(const std::vector<standing>& standings) {
   for (const standing& one : standings)
     logarithms += one.fastest_peer ? std::log(one.fastest_peer->ours_over_it.estimate) : 0;
   return table + fmt::format("\nThe geometric mean of the speedups is {:.2f}x.\n",
-                             std::exp(logarithms / static_cast<double>(standings.size())));
+                             std::exp(logarithms / static_cast<double>(standings.size()))) +
+         python_text(standings);
 }
 
 std::string worst_against_ceiling(std::vector<standing> standings) {

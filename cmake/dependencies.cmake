@@ -7,6 +7,16 @@ macro(lanewise_require package least_version repository tag)
   FetchContent_MakeAvailable(${package})
 endmacro()
 
+if(LANEWISE_LAB)
+  foreach(library dw lz4 zstd)
+    find_library(${library}_library ${library})
+    if(NOT ${library}_library)
+      message(FATAL_ERROR "The lanewise command needs lib${library}. On Debian or Ubuntu, run: "
+              "apt install libdw-dev liblz4-dev libzstd-dev")
+    endif()
+  endforeach()
+endif()
+
 block()
   set(BUILD_SHARED_LIBS ON)
   foreach(extra HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_TESTS TBB_STRICT TBB_TEST)

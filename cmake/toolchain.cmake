@@ -33,5 +33,7 @@ function(lanewise_own_target target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+  # A project that fetches us may have set no build type, and still expects memory speed.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LANEWISE_WERROR})
 endfunction()

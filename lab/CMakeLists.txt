@@ -9,12 +9,16 @@ add_library(lanewise_lab STATIC
   engine/host_copy.cpp engine/machine.cpp engine/placement.cpp engine/result.cpp engine/sampling.cpp
   engine/statistics.cpp
   program/build_cache.cpp program/compile.cpp program/preload.cpp program/process.cpp
-  program/source_text.cpp program/tokens.cpp
+  program/source_text.cpp program/tokens.cpp program/toolkit.cpp
   report/conclusion.cpp report/console.cpp report/html.cpp report/json.cpp report/plot.cpp
   report/report_file.cpp report/text.cpp)
 lanewise_own_target(lanewise_lab)
-target_compile_definitions(lanewise_lab PRIVATE
-  LANEWISE_BIN_TO_LIB="${bin_to_lib}" LANEWISE_NVCC="${CMAKE_CUDA_COMPILER}")
+set_source_files_properties(program/preload.cpp PROPERTIES
+  COMPILE_DEFINITIONS LANEWISE_BIN_TO_LIB="${bin_to_lib}")
+if(NOT SKBUILD)  # a wheel's compiler is gone once it is built
+  set_source_files_properties(program/toolkit.cpp PROPERTIES
+    COMPILE_DEFINITIONS LANEWISE_NVCC="${CMAKE_CUDA_COMPILER}")
+endif()
 target_link_libraries(lanewise_lab
   PUBLIC lanewise lanewise_debug lanewise_sim CUDA::cudart fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE hwy::hwy)

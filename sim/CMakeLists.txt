@@ -1,5 +1,3 @@
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-find_library(LZ4_LIBRARY lz4 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(lanewise_sim STATIC
@@ -13,7 +11,7 @@ add_library(lanewise_sim STATIC
   memory/global_memory.cpp memory/storage.cpp
   ptx/fatbin.cpp ptx/lexer.cpp ptx/names.cpp ptx/parser.cpp ptx/syntax.cpp)
 lanewise_own_target(lanewise_sim)
-target_link_libraries(lanewise_sim PUBLIC fmt::fmt Threads::Threads ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+target_link_libraries(lanewise_sim PUBLIC fmt::fmt Threads::Threads ${zstd_library} ${lz4_library})
 # Each operation must round once, in the mode that is set when it runs.
 set_source_files_properties(arithmetic/conversions.cpp arithmetic/floats.cpp PROPERTIES
   COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")

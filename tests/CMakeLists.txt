@@ -51,13 +51,7 @@ if(LANEWISE_LAB)
   add_simulated_test(Collective library_tests Collective.*)
   add_simulated_test(Runtime library_tests Runtime.*-*Capture*)
 
-  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-  foreach(subject check_faults check_input check_recorded command compare package)
-    add_test(NAME ${subject} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end
-             COMMAND Python3::Interpreter -B -m unittest -v test_${subject})
-    set_tests_properties(${subject} PROPERTIES ENVIRONMENT
-      "LANEWISE_BUILD=${PROJECT_BINARY_DIR};CMAKE=${CMAKE_COMMAND};CUDACXX=${CMAKE_CUDA_COMPILER}")
-  endforeach()
+  include(end_to_end/tests.cmake)
 endif()
 
 foreach(program ${test_programs})

@@ -1,6 +1,7 @@
 #include "lab/compare/machine_code.hpp"
 
 #include "lab/program/process.hpp"
+#include "lab/program/toolkit.hpp"
 
 #include <fmt/format.h>
 
@@ -63,8 +64,9 @@ void read_disassembly(const std::string& listing, compiled_kernels& kernels) {
 
 std::string disassemble(const std::filesystem::path& executable,
                         const std::vector<std::string>& mangled_names) {
+  const std::vector<std::filesystem::path> tools = all_on_path("cuobjdump");
   const std::filesystem::path tool =
-      find_on_path("cuobjdump").value_or(find_nvcc().replace_filename("cuobjdump"));
+      tools.empty() ? find_nvcc().replace_filename("cuobjdump") : tools.front();
   if (!exists(tool) || mangled_names.empty()) return "";
   std::string listing;
   const command what{{tool, "-sass", "-fun", fmt::format("{}", fmt::join(mangled_names, ",")),

@@ -4,8 +4,8 @@
 #include "lab/program/build_cache.hpp"
 #include "lab/program/process.hpp"
 #include "lab/program/source_text.hpp"
+#include "lab/program/toolkit.hpp"
 
-#include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -180,6 +180,9 @@ std::string link(const fs::path& nvcc, const staged_paths& paths, const strings&
                     "program"};
   for (const strings& more : {objects, libraries})
     arguments.insert(arguments.end(), more.begin(), more.end());
+  // NVIDIA's wheels have no file of this name. With -B, a toolkit's own is found before ours.
+  fs::create_symlink(fs::absolute(runtime_library()), paths.folder / "libcudart.so");
+  arguments.emplace_back("-Xcompiler=-B./");
   const nvcc_run done = run_nvcc(nvcc, paths, arguments);
   if (!done.succeeded) explain_failure(done.log, paths);
   for (const std::string& object : objects) fs::remove(paths.folder / object);
@@ -241,16 +244,6 @@ fs::path staged_paths::original(const fs::path& seen) const {
       return (target / name.substr(staged.size() + 1)).lexically_normal();
   }
   return seen;
-}
-
-fs::path find_nvcc() {
-  if (const char* chosen = std::getenv("CUDACXX"); chosen != nullptr && *chosen != '\0')
-    return chosen;
-  if (const auto found = find_on_path("nvcc")) return *found;
-  if (fs::exists(LANEWISE_NVCC)) return LANEWISE_NVCC;
-  throw cannot_judge(
-      fmt::format("nvcc was not found; put CUDA {}'s on the PATH, or name it in CUDACXX",
-                  CUDART_VERSION / 1000));
 }
 
 built_program compile(const build_request& request, const std::function<void()>& on_start) {

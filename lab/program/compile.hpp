@@ -54,8 +54,6 @@ struct built_program {
   std::string messages = {};                          // all that the compilers printed
 };
 
-std::filesystem::path find_nvcc();
-
 // Throws cannot_judge with the first error and its line. Calls `on_start` unless the build is
 // reused.
 built_program compile(const build_request& request, const std::function<void()>& on_start);

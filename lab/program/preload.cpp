@@ -1,10 +1,9 @@
 #include "lab/program/preload.hpp"
 
-#include "debug/object.hpp"
 #include "lab/engine/machine.hpp"
+#include "lab/program/toolkit.hpp"
 #include "sim/runtime/settings.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -16,14 +15,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// LD_PRELOAD cannot hold a path with a space or a colon, so it names a descriptor that we keep
-// open.
+// LD_PRELOAD cannot hold a path with a space or a colon, so it goes through a descriptor that we
+// keep open. That is of the folder, so that the library finds its neighbours.
 std::string preload_name(const char* file) {
-  const fs::path library =
-      fs::canonical("/proc/self/exe").parent_path() / LANEWISE_BIN_TO_LIB / file;
-  const int descriptor = open(library.c_str(), O_RDONLY);
-  if (descriptor < 0) throw cannot_judge(library.lexically_normal().string() + " is missing");
-  return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
+  static const fs::path folder = fs::canonical("/proc/self/exe").parent_path() / LANEWISE_BIN_TO_LIB;
+  static const int descriptor = open(folder.c_str(), O_PATH | O_CLOEXEC);
+  if (!fs::exists(folder / file))
+    throw cannot_judge((folder / file).lexically_normal().string() + " is missing");
+  return fmt::format("/proc/{}/fd/{}/{}", getpid(), descriptor, file);
 }
 
 std::string after_ours(const char* variable, const std::string& entry) {
@@ -43,9 +42,7 @@ environment simulator_environment(const sim::limits& limits, bool profile) {
 }
 
 environment gpu_environment() {
-  const fs::path runtime =
-      debug::address_of(dlsym(RTLD_NEXT, "cudaMalloc")).value_or(debug::address{}).file;
-  return {{"LD_LIBRARY_PATH", after_ours("LD_LIBRARY_PATH", runtime.parent_path())}};
+  return {{"LD_LIBRARY_PATH", after_ours("LD_LIBRARY_PATH", runtime_library().parent_path())}};
 }
 
 environment with_capture(environment runtime) {

@@ -139,14 +139,15 @@ ending run(const command& what, const std::function<void(std::string_view line)>
                            : ending{ending::how::signalled, WTERMSIG(status)};
 }
 
-std::optional<std::filesystem::path> find_on_path(const std::string& name) {
+std::vector<std::filesystem::path> all_on_path(const std::string& name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(path != nullptr ? path : "");
+  std::vector<std::filesystem::path> found;
   for (std::string folder; std::getline(folders, folder, ':');) {
     const std::filesystem::path candidate = std::filesystem::path(folder) / name;
-    if (access(candidate.c_str(), X_OK) == 0) return absolute(candidate);
+    if (access(candidate.c_str(), X_OK) == 0) found.push_back(absolute(candidate));
   }
-  return std::nullopt;
+  return found;
 }
 
 }  // namespace lanewise::lab

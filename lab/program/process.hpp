@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +39,6 @@ struct interrupted : cannot_judge {
 // Throws cannot_judge if it cannot be started.
 ending run(const command& what, const std::function<void(std::string_view line)>& on_line);
 
-std::optional<std::filesystem::path> find_on_path(const std::string& name);
+std::vector<std::filesystem::path> all_on_path(const std::string& name);
 
 }  // namespace lanewise::lab

@@ -1,33 +1,34 @@
-"""Installs the build, and builds and runs the examples against it, outside the tree."""
+"""Builds and runs the examples outside the tree, against an installed and a fetched Lanewise."""
 
 import math
 import os
 import random
 import re
 import shutil
-import subprocess
-import tempfile
 import textwrap
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from running import ROOT, class_folder, git_url_of_the_working_tree, run
+
 CMAKE = os.environ["CMAKE"]
 
 
-def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise AssertionError(f"{command} exited {done.returncode}:\n{done.stdout}{done.stderr}")
-    return done.stdout
+class FetchedProject(unittest.TestCase):
+    def test_plain_cpp_example_with_no_build_type(self):
+        folder = class_folder(type(self))
+        source = shutil.copytree(ROOT / "examples", folder / "examples") / "fetched"
+        url = git_url_of_the_working_tree(folder)
+        run(CMAKE, "-S", source, "-B", folder / "build", f"-DLANEWISE_URL={url}", "-GNinja")
+        printed = run(CMAKE, "--build", folder / "build", "--parallel", "2", "--verbose")
+        self.assertRegex(printed, "-O3 .*/src/cpu/reduce.cpp")
+        self.assertRegex(printed, "-O3 .*/src/gpu/reduce.cu")
+        self.assertEqual(run(folder / "build" / "rows"), "15 24\n")
 
 
 class InstalledPackage(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.folder = Path(folder.name)
+        cls.folder = class_folder(cls)
         run(CMAKE, "--install", os.environ["LANEWISE_BUILD"], "--prefix", cls.folder / "staged")
         cls.prefix = (cls.folder / "staged").rename(cls.folder / "moved prefix")
         source = shutil.copytree(ROOT / "examples", cls.folder / "examples")

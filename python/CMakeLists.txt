@@ -1,0 +1,23 @@
+# Built by pip, through scikit-build-core. It installs into the package's folder.
+if(NOT CUDAToolkit_VERSION_MAJOR EQUAL 13)
+  message(FATAL_ERROR "The Python package needs CUDA 13, and ${CMAKE_CUDA_COMPILER} is from "
+          "${CUDAToolkit_VERSION}. Without CUDACXX, pip fetches a compiler.")
+endif()
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(nanobind CONFIG REQUIRED)
+find_program(PATCHELF patchelf REQUIRED)
+
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS
+  src/array.cpp src/axes.cpp src/call.cpp src/device_guard.cpp src/framework.cpp src/module.cpp
+  src/moves.cpp src/reductions.cpp)
+lanewise_own_target(_core)
+target_link_libraries(_core PRIVATE lanewise CUDA::cudart)
+
+install(TARGETS _core DESTINATION . COMPONENT wheel)
+install(TARGETS lanewise_command COMPONENT wheel)
+install(TARGETS lanewise lanewise_capture lanewise_stand_in
+        LIBRARY DESTINATION lib COMPONENT wheel NAMELINK_SKIP)
+install(CODE "set(patchelf [[${PATCHELF}]])
+              set(built [[$<TARGET_FILE:lanewise_command>]] [[$<TARGET_FILE:lanewise_capture>]])"
+        COMPONENT wheel)
+install(SCRIPT bundle.cmake COMPONENT wheel)

@@ -1,0 +1,37 @@
+"""Array primitives at memory speed, for NumPy, PyTorch, CuPy and JAX.
+
+The functions mean what NumPy's do, and return the kind of array that they are given, on its device.
+On a GPU they run on the framework's current stream.
+"""
+
+from lanewise._accumulator import ExactAccumulator
+from lanewise._extension import VERSION as __version__
+from lanewise._functions import (
+    argmax,
+    argmin,
+    exact_sum,
+    flip,
+    max,
+    min,
+    segment_max,
+    segment_min,
+    segment_sum,
+    sum,
+    take,
+)
+
+__all__ = [
+    "ExactAccumulator",
+    "__version__",
+    "argmax",
+    "argmin",
+    "exact_sum",
+    "flip",
+    "max",
+    "min",
+    "segment_max",
+    "segment_min",
+    "segment_sum",
+    "sum",
+    "take",
+]

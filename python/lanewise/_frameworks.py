@@ -1,0 +1,282 @@
+"""What the compiled module leaves to each framework: exporting, allocating, copying and streams.
+
+None is imported here until one of its arrays arrives. A dtype is given by its name, or as None for
+that of the array at hand.
+"""
+
+import importlib
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+Array = Any
+Shape = tuple[int, ...]
+
+PER_THREAD_STREAM = 2  # cudaStreamPerThread
+
+
+class Framework(ABC):
+    name: str
+    waits = False  # whether work on its arrays must finish before anything else is done
+    has_signed_sums = False  # whether unsigned integers add into int64
+    finish: Callable[[Array], Array] | None = None  # the last step before a new array is returned
+    address: Callable[[Array], int] | None = None  # of a new array, if that beats exporting it
+
+    @abstractmethod
+    def export(self, a: Array) -> object:
+        """A capsule that describes its memory. No stream is made to wait for another."""
+
+    @abstractmethod
+    def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array: ...
+
+    @abstractmethod
+    def converted(self, a: Array, dtype: str | None) -> Array:
+        """A row-major copy."""
+
+    @abstractmethod
+    def claim_output(self, out: Array) -> None:
+        """Raises unless it may be written."""
+
+    def transposed(self, a: Array, axes: Shape) -> Array:
+        return a.transpose(axes)
+
+    def assign(self, out: Array, values: Array) -> None:
+        out[...] = values
+
+    def upload(self, like: Array, values: Array) -> Array:
+        """Copies a NumPy array to the GPU that holds `like`."""
+        raise NotImplementedError
+
+    def current_stream(self, gpu: int) -> int:
+        raise NotImplementedError
+
+
+class NumPy(Framework):
+    name = "NumPy"
+
+    def __init__(self) -> None:
+        self.finish = lambda result: result if result.ndim else result[()]
+
+    def export(self, a: Array) -> object:
+        if a.dtype.hasobject or not a.itemsize:
+            raise TypeError(f"lanewise: dtype {a.dtype} is not supported; convert it with astype")
+        if type(a) is not np.ndarray and isinstance(a, np.ma.MaskedArray):
+            raise TypeError("lanewise: the mask would be ignored; pass a.filled(value) or a.data")
+        return a.__array_struct__
+
+    def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
+        return np.empty(shape, dtype or like.dtype)
+
+    def converted(self, a: Array, dtype: str | None) -> Array:
+        return np.array(a, dtype, order="C")
+
+    def claim_output(self, out: Array) -> None:
+        if not out.flags.writeable:
+            raise ValueError("lanewise: `out` is read-only")
+
+
+class PyTorch(Framework):
+    name = "PyTorch"
+    has_signed_sums = True
+
+    def __init__(self) -> None:
+        self.torch = importlib.import_module("torch")
+        self.forward_ad = importlib.import_module("torch.autograd.forward_ad")
+        # Tensor.__dlpack__ takes several times as long, and would make streams wait.
+        self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
+        self.address = self.torch.Tensor.data_ptr
+        self.dtypes = {
+            name: value
+            for name, value in vars(self.torch).items()
+            if isinstance(value, self.torch.dtype)
+        }
+
+    def export(self, a: Array) -> object:
+        if (a.requires_grad and self.torch.is_grad_enabled()) or (
+            self.forward_ad._current_level >= 0 and self.has_tangent(a)
+        ):
+            raise RuntimeError(
+                "lanewise: a tensor needs gradients, which Lanewise does not compute; "
+                "pass tensor.detach(), or call under torch.no_grad()"
+            )
+        if self.torch._C._is_tracing():
+            raise RuntimeError("lanewise: torch.jit.trace cannot record it; use a CUDA graph")
+        if a.is_neg() or a.is_conj():
+            a = a.resolve_neg().resolve_conj()
+        try:
+            if a.data_ptr() or (a.numel() == 0 and not a.is_meta):
+                return self.to_dlpack(a)
+        except (RuntimeError, BufferError) as failure:
+            raise self.not_plain() from failure
+        raise self.not_plain()
+
+    def has_tangent(self, a: Array) -> bool:
+        return self.forward_ad.unpack_dual(a).tangent is not None
+
+    def not_plain(self) -> TypeError:
+        return TypeError(
+            "lanewise: a tensor has no plain memory; pass a dense one, not a sparse, nested, "
+            "quantized, distributed or meta tensor, nor one inside a torch.func transform"
+        )
+
+    def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
+        return like.new_empty(shape, dtype=self.dtypes[dtype]) if dtype else like.new_empty(shape)
+
+    def converted(self, a: Array, dtype: str | None) -> Array:
+        return self.empty(a, a.shape, dtype).copy_(a)
+
+    def claim_output(self, out: Array) -> None:
+        if out.is_neg() or out.is_conj():
+            raise ValueError("lanewise: `out` is a negated or conjugated view; pass a plain tensor")
+        self.export(out)
+        # So that autograd notices, if it has saved this tensor for a backward pass.
+        self.torch.autograd.graph.increment_version(out)
+
+    def transposed(self, a: Array, axes: Shape) -> Array:
+        return a.permute(axes)
+
+    def assign(self, out: Array, values: Array) -> None:
+        out.copy_(values)
+
+    def upload(self, like: Array, values: Array) -> Array:
+        return self.torch.tensor(values, device=like.device)
+
+    def current_stream(self, gpu: int) -> int:
+        # torch.cuda.current_stream builds an object, which takes as long as the rest of a call.
+        return self.torch._C._cuda_getCurrentRawStream(gpu)  # type: ignore[no-any-return]
+
+
+class CuPy(Framework):
+    """The compiled module has made the array's GPU the current one."""
+
+    name = "CuPy"
+
+    def __init__(self) -> None:
+        self.cupy = importlib.import_module("cupy")
+        self.address = attrgetter("data.ptr")
+
+    def export(self, a: Array) -> object:
+        return a.__dlpack__(stream=-1)
+
+    def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
+        return self.cupy.ndarray(shape, dtype or like.dtype)
+
+    def converted(self, a: Array, dtype: str | None) -> Array:
+        return a.astype(dtype or a.dtype, order="C")
+
+    def claim_output(self, out: Array) -> None:
+        return
+
+    def upload(self, like: Array, values: Array) -> Array:
+        return self.cupy.asarray(values)
+
+    def current_stream(self, gpu: int) -> int:
+        return int(self.cupy.cuda.get_current_stream(gpu).ptr)
+
+
+class Jax(Framework):
+    """Results are written into new arrays before JAX has had any other use for them."""
+
+    name = "JAX"
+    waits = True
+
+    def __init__(self) -> None:
+        self.jax = jax = importlib.import_module("jax")
+        self.finish = self.in_callers_types
+        self.allocator = cache(
+            lambda device: jax.jit(
+                jax.lax.empty,
+                static_argnums=(0, 1),
+                out_shardings=jax.sharding.SingleDeviceSharding(device),
+            )
+        )
+        self.copy = jax.jit(lambda a, dtype: jax.numpy.array(a, dtype), static_argnums=1)
+
+    def export(self, a: Array) -> object:
+        if isinstance(a, self.jax.core.Tracer):
+            raise TypeError("lanewise: JAX cannot trace it; call it outside jit, vmap and grad")
+        if len(a.devices()) > 1:
+            raise ValueError("lanewise: an array is on several devices; use jax.device_put first")
+        try:
+            return a.block_until_ready().__dlpack__()
+        except (AttributeError, self.jax.errors.JaxRuntimeError) as failure:
+            if self.jax.dtypes.issubdtype(a.dtype, self.jax.dtypes.extended) or (
+                not self.jax.dlpack.is_supported_dtype(a.dtype)
+            ):
+                message = f"lanewise: dtype {a.dtype} is not supported; convert it with astype"
+                raise TypeError(message) from failure
+            raise
+
+    def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
+        with self.jax.enable_x64(True):
+            return self.allocator(*like.devices())(shape, np.dtype(dtype or like.dtype))
+
+    def converted(self, a: Array, dtype: str | None) -> Array:
+        with self.jax.enable_x64(True):
+            return self.copy(a, np.dtype(dtype or a.dtype))
+
+    def claim_output(self, out: Array) -> None:
+        raise TypeError("lanewise: JAX arrays are immutable; leave out `out`, and use the result")
+
+    def transposed(self, a: Array, axes: Shape) -> Array:
+        with self.jax.enable_x64(True):
+            return a.transpose(axes)
+
+    def upload(self, like: Array, values: Array) -> Array:
+        with self.jax.enable_x64(True):
+            return self.jax.device_put(values, *like.devices())
+
+    def current_stream(self, gpu: int) -> int:
+        return PER_THREAD_STREAM
+
+    def in_callers_types(self, result: Array) -> Array:
+        """Without jax_enable_x64, sums and positions have 32 bits, if they fit."""
+        allowed = self.jax.dtypes.canonicalize_dtype(result.dtype)
+        if allowed == result.dtype or result.dtype.kind not in "iu":
+            return result
+        with self.jax.enable_x64(True):
+            narrow = result.astype(allowed)
+            if (narrow == result).all():
+                return narrow
+        raise OverflowError(
+            f"lanewise: the result does not fit {allowed}; "
+            'call jax.config.update("jax_enable_x64", True)'
+        )
+
+
+ARRAY_TYPES = (
+    ("numpy", "ndarray", cache(NumPy)),
+    ("torch", "Tensor", cache(PyTorch)),
+    ("cupy", "ndarray", cache(CuPy)),
+    ("jax", "Array", cache(Jax)),
+)
+
+
+def framework_of(value: object) -> Framework | None:
+    for module, array_type, framework in ARRAY_TYPES:
+        if isinstance(value, getattr(sys.modules.get(module), array_type, ())):
+            return framework()
+    return None
+
+
+def as_array(value: object) -> Array:
+    """For what is no framework's array: a number, a list, a buffer."""
+    if not hasattr(value, "__cuda_array_interface__"):
+        array = np.asarray(value)
+        if array.ndim or not array.dtype.hasobject:
+            return array
+    raise TypeError(
+        f"lanewise: got a {type(value).__name__}; expected numbers, or an array of NumPy, "
+        "PyTorch, CuPy or JAX, which from_dlpack makes of other arrays"
+    )
+
+
+def as_integers(value: object) -> Array:
+    array = as_array(value)
+    # NumPy makes floats of an empty list, and objects of integers past 64 bits.
+    return array.astype(np.int64) if array.size == 0 or array.dtype.hasobject else array

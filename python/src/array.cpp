@@ -1,0 +1,193 @@
+#include "python/src/array.hpp"
+
+#include <nanobind/ndarray.h>
+
+#include <array>
+#include <bit>
+#include <functional>
+#include <numeric>
+
+namespace lanewise::python {
+namespace {
+
+// NumPy's PyArrayInterface. Unlike DLPack, it also describes swapped, structured and text items.
+struct array_interface {
+  static constexpr int aligned_and_not_swapped = 0x300;
+
+  int two;
+  int rank;
+  char kind;
+  int item_bytes;
+  int flags;
+  const std::intptr_t* shape;
+  const std::intptr_t* stride_bytes;
+  void* data;
+};
+
+item_type type_from(item_kind kind, std::size_t bytes) {
+  const std::size_t least = kind == item_kind::ieee_float ? 2 : 1;
+  const bool is_known = kind != item_kind::opaque && bytes >= least && bytes <= 8;
+  return is_known ? item_type{kind, bytes, bytes} : item_type{item_kind::opaque, bytes, 1};
+}
+
+item_kind kind_from(nb::dlpack::dtype dtype) {
+  using enum nb::dlpack::dtype_code;
+  if (dtype.lanes != 1) return item_kind::opaque;
+  switch (static_cast<nb::dlpack::dtype_code>(dtype.code)) {
+    case Bool: return item_kind::boolean;
+    case Int: return item_kind::signed_integer;
+    case UInt: return item_kind::unsigned_integer;
+    case Float: return item_kind::ieee_float;
+    case Bfloat: return item_kind::brain_float;
+    default: return item_kind::opaque;
+  }
+}
+
+item_kind kind_from(char letter) {
+  switch (letter) {
+    case 'b': return item_kind::boolean;
+    case 'i': return item_kind::signed_integer;
+    case 'u': return item_kind::unsigned_integer;
+    case 'f': return item_kind::ieee_float;
+    default: return item_kind::opaque;
+  }
+}
+
+extents row_major_strides(const extents& shape, item_type type) {
+  extents strides(shape.size());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(),
+                      static_cast<std::int64_t>(type.bytes), std::multiplies{});
+  return strides;
+}
+
+nb::object name_or_none(std::optional<item_type> type) {
+  if (!type) return nb::none();
+  return nb::str(dtype_name(*type));
+}
+
+}  // namespace
+
+array::array(const framework& its_owner, nb::object its_object)
+    : owner(&its_owner), object(std::move(its_object)), capsule_(owner->export_memory(object)) {
+  if (PyCapsule_IsValid(capsule_.ptr(), nullptr) != 0) {
+    read_array_interface();
+  } else {
+    read_dlpack();
+  }
+}
+
+array array::empty_like(const extents& new_shape, std::optional<item_type> new_type) const {
+  if (is_native && new_type == type) new_type.reset();
+  nb::object made = owner->empty(object, as_tuple(new_shape), name_or_none(new_type));
+  if (owner->address.is_none()) return {*owner, std::move(made)};
+  // All but its address is known, and an export would be a good part of a small call's time.
+  array result;
+  result.owner = owner;
+  result.object = std::move(made);
+  result.data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(owner->address(result.object)));
+  result.type = new_type.value_or(type);
+  result.shape = new_shape;
+  result.stride_bytes = row_major_strides(new_shape, result.type);
+  result.gpu = gpu;
+  return result;
+}
+
+array array::converted(std::optional<item_type> new_type) const {
+  return {*owner, owner->converted(object, name_or_none(new_type))};
+}
+
+array array::transposed(const extents& axes) const {
+  return {*owner, owner->transposed(object, as_tuple(axes))};
+}
+
+// The capsule is not consumed, so it releases the tensor itself.
+void array::read_dlpack() {
+  const auto* given =
+      static_cast<nb::dlpack::dltensor*>(PyCapsule_GetPointer(capsule_.ptr(), "dltensor"));
+  if (given == nullptr) throw nb::python_error();
+  const nb::dlpack::dtype dtype = given->dtype;
+  const std::size_t bits = std::size_t{dtype.bits} * dtype.lanes;
+  if (bits % 8 != 0) {
+    throw nb::type_error(
+        ("items of " + dtype_text() + " are not whole bytes; convert them to a wider type").c_str());
+  }
+  data = static_cast<char*>(given->data) + given->byte_offset;
+  type = type_from(kind_from(dtype), bits / 8);
+  is_native = reinterpret_cast<std::uintptr_t>(data) % type.alignment == 0;
+  shape.assign(given->shape, given->shape + given->ndim);
+  stride_bytes = row_major_strides(shape, type);
+  for (std::size_t axis = 0; given->strides != nullptr && axis < shape.size(); ++axis)
+    stride_bytes[axis] = given->strides[axis] * static_cast<std::int64_t>(type.bytes);
+  switch (given->device.device_type) {
+    case nb::device::cpu::value:
+    case nb::device::cuda_host::value: break;
+    case nb::device::cuda::value:
+    case nb::device::cuda_managed::value: gpu = given->device.device_id; break;
+    default:
+      throw nb::value_error(("an array is on " + text_of(object.attr("device")) +
+                             "; move it to the CPU or to a CUDA device")
+                                .c_str());
+  }
+}
+
+void array::read_array_interface() {
+  const auto& given = *static_cast<array_interface*>(PyCapsule_GetPointer(capsule_.ptr(), nullptr));
+  const bool is_bfloat = given.kind == 'V' && given.item_bytes == 2 &&
+                         text_of(object.attr("dtype").attr("name")) == "bfloat16";
+  constexpr int native = array_interface::aligned_and_not_swapped;
+  data = given.data;
+  type = type_from(is_bfloat ? item_kind::brain_float : kind_from(given.kind),
+                   static_cast<std::size_t>(given.item_bytes));
+  is_native = (given.flags & native) == native;
+  shape.assign(given.shape, given.shape + given.rank);
+  stride_bytes.assign(given.stride_bytes, given.stride_bytes + given.rank);
+}
+
+std::int64_t array::size() const {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
+}
+
+bool array::is_row_major() const {
+  auto expected = static_cast<std::int64_t>(type.bytes);
+  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (shape[axis] != 1 && stride_bytes[axis] != expected) return size() == 0;
+  }
+  return true;
+}
+
+bool array::overlaps(const array& other) const {
+  const auto start = [](const array& of) { return reinterpret_cast<std::uintptr_t>(of.data); };
+  const auto end = [&](const array& of) {
+    return start(of) + static_cast<std::size_t>(of.size()) * of.type.bytes;
+  };
+  return std::max(start(*this), start(other)) < std::min(end(*this), end(other));
+}
+
+std::string array::dtype_text() const { return text_of(object.attr("dtype")); }
+
+std::string array::device_text() const {
+  return gpu == no_gpu ? "the CPU" : "GPU " + std::to_string(gpu);
+}
+
+const char* dtype_name(item_type type) {
+  using by_width = std::array<const char*, 4>;
+  const auto width = static_cast<std::size_t>(std::countr_zero(type.bytes));
+  switch (type.kind) {
+    case item_kind::signed_integer: return by_width{"int8", "int16", "int32", "int64"}[width];
+    case item_kind::unsigned_integer: return by_width{"uint8", "uint16", "uint32", "uint64"}[width];
+    case item_kind::ieee_float: return by_width{"", "float16", "float32", "float64"}[width];
+    case item_kind::brain_float: return "bfloat16";
+    default: return "bool";
+  }
+}
+
+nb::tuple as_tuple(const extents& numbers) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(numbers)));
+  for (Py_ssize_t i = 0; i < std::ssize(numbers); ++i)
+    PyTuple_SetItem(tuple.ptr(), i, nb::int_(numbers.data()[i]).release().ptr());
+  return tuple;
+}
+
+std::string text_of(nb::handle object) { return nb::str(object).c_str(); }
+
+}  // namespace lanewise::python

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "python/src/framework.hpp"
+
+#include <lanewise/view.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lanewise::python {
+
+using detail::item_kind;
+using detail::item_type;
+using extents = std::vector<std::int64_t>;
+
+inline constexpr int no_gpu = -1;
+
+// A Python array and its memory, with any strides.
+class array {
+ public:
+  // Raises whatever the framework has against exporting it.
+  array(const framework& its_owner, nb::object its_object);
+  // A new row-major one on the same device. With no type, it has the same items.
+  [[nodiscard]] array empty_like(const extents& new_shape, std::optional<item_type> new_type) const;
+  // A row-major copy. With a type, its items are native; with none, they stay as they are.
+  [[nodiscard]] array converted(std::optional<item_type> new_type = std::nullopt) const;
+  [[nodiscard]] array transposed(const extents& axes) const;
+
+  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] bool is_row_major() const;
+  // Both must be dense, in any order of their axes.
+  [[nodiscard]] bool overlaps(const array& other) const;
+
+  [[nodiscard]] std::string dtype_text() const;
+  [[nodiscard]] std::string device_text() const;
+
+  const framework* owner = nullptr;
+  nb::object object;
+  void* data = nullptr;
+  item_type type{};
+  extents shape;
+  extents stride_bytes;
+  int gpu = no_gpu;
+  bool is_native = true;  // aligned, and in this machine's byte order
+
+ private:
+  array() = default;
+  void read_dlpack();
+  void read_array_interface();
+
+  nb::object capsule_;  // keeps the memory, which may be a copy's
+};
+
+// What all four frameworks call a type that is not opaque.
+const char* dtype_name(item_type type);
+nb::tuple as_tuple(const extents& numbers);
+std::string text_of(nb::handle object);
+
+constexpr bool is_integer(item_type type) {
+  return type.kind == item_kind::signed_integer || type.kind == item_kind::unsigned_integer;
+}
+
+constexpr bool is_float(item_type type) {
+  return type.kind == item_kind::ieee_float || type.kind == item_kind::brain_float;
+}
+
+}  // namespace lanewise::python

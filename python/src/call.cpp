@@ -1,0 +1,139 @@
+#include "python/src/call.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+
+namespace lanewise::python {
+namespace {
+
+array array_from(nb::handle given) {
+  if (const framework* owner = framework::of(given)) return {*owner, nb::borrow(given)};
+  return array_from(helper("as_array")(given));
+}
+
+PyObject* exception_for(error_code code) {
+  switch (code) {
+    case error_code::type: return PyExc_TypeError;
+    case error_code::index: return PyExc_IndexError;
+    case error_code::out_of_memory: return PyExc_MemoryError;
+    case error_code::no_gpu:
+    case error_code::capture:
+    case error_code::cuda: return PyExc_RuntimeError;
+    default: return PyExc_ValueError;
+  }
+}
+
+std::string quoted(const char* argument) { return std::string("`") + argument + '`'; }
+
+}  // namespace
+
+call::call(const char* function, const char* argument, nb::handle first)
+    : function_(function), first_name_(argument), first_(array_from(first)) {
+  if (first_.gpu == no_gpu) return;
+  try {
+    guard_.emplace(first_.gpu);
+  } catch (const error& failure) {
+    raise(failure);
+  }
+  const auto stream = nb::cast<std::uintptr_t>(first_.owner->current_stream(first_.gpu));
+  backend_ = gpu{reinterpret_cast<CUstream_st*>(stream)};
+}
+
+array call::integers(const char* argument, nb::handle given) const {
+  const bool is_array = framework::of(given) != nullptr;
+  array found = array_from(is_array ? nb::borrow(given) : helper("as_integers")(given));
+  if (!is_integer(found.type) && found.type.kind != item_kind::boolean) {
+    raise(PyExc_TypeError,
+          quoted(argument) + " has dtype " + found.dtype_text() + "; expected integers");
+  }
+  if (!is_array && first_.gpu != no_gpu) {
+    refuse_capture(quoted(argument) + " must be copied to the GPU; pass an array that is there");
+    found = array(*first_.owner, first_.owner->upload(first_.object, found.object));
+  }
+  check_beside_first(argument, found, /*any_kind_on_cpu=*/true);
+  found = ready_for_arithmetic(std::move(found));
+  if (found.type.kind == item_kind::boolean) found.type.kind = item_kind::unsigned_integer;
+  return found;
+}
+
+std::optional<array> call::output(nb::handle out, const extents& shape) const {
+  if (out.is_none()) return std::nullopt;
+  const framework* owner = framework::of(out);
+  if (owner == nullptr) {
+    raise(PyExc_TypeError, "`out` is a " + text_of(out.type().attr("__name__")) +
+                               "; expected a " + text_of(first_.owner->name) + " array");
+  }
+  owner->claim_output(out);
+  array target(*owner, nb::borrow(out));
+  check_beside_first("out", target, /*any_kind_on_cpu=*/false);
+  if (target.shape != shape) {
+    raise(PyExc_ValueError, "`out` has shape " + text_of(as_tuple(target.shape)) + "; expected " +
+                                text_of(as_tuple(shape)));
+  }
+  return target;
+}
+
+// On a GPU each framework has a current stream of its own, so their arrays cannot be mixed.
+void call::check_beside_first(const char* argument, const array& other,
+                              bool any_kind_on_cpu) const {
+  if (other.gpu != first_.gpu) {
+    raise(PyExc_ValueError, quoted(argument) + " is on " + other.device_text() + ", but " +
+                                quoted(first_name_) + " is on " + first_.device_text() +
+                                "; move them to one device");
+  }
+  if (other.owner != first_.owner && !(any_kind_on_cpu && other.gpu == no_gpu)) {
+    raise(PyExc_TypeError, quoted(argument) + " is a " + text_of(other.owner->name) +
+                               " array, but " + quoted(first_name_) + " is a " +
+                               text_of(first_.owner->name) + " one; convert it with from_dlpack");
+  }
+}
+
+void call::finish_work() const {
+  if (first_.gpu != no_gpu && first_.owner->waits)
+    check_cuda(cudaStreamSynchronize(std::get<gpu>(backend_).stream), "wait for the GPU");
+}
+
+nb::object call::deliver(const array& result, const std::optional<array>& out) {
+  if (!out) return result.owner->finish.is_none() ? result.object : result.owner->finish(result.object);
+  if (!result.object.is(out->object)) out->owner->assign(out->object, result.object);
+  return out->object;
+}
+
+void call::refuse_capture(const std::string& reason) const {
+  if (first_.gpu == no_gpu) return;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (cudaStreamIsCapturing(std::get<gpu>(backend_).stream, &status) != cudaSuccess)
+    cudaGetLastError();  // the library meets the same failure, and reports it
+  if (status != cudaStreamCaptureStatusNone)
+    raise(PyExc_RuntimeError, "a CUDA graph is being captured, and " + reason);
+}
+
+void call::raise(PyObject* exception, const std::string& message) const {
+  PyErr_Format(exception, "lanewise.%s: %s", function_, message.c_str());
+  throw nb::python_error();
+}
+
+void call::raise(const error& failure) const {
+  set_exception(function_, failure);
+  throw nb::python_error();
+}
+
+void set_exception(const char* function, const error& failure) {
+  const std::string message = failure.what();  // it starts with the C++ function's name
+  PyErr_Format(exception_for(failure.code()), "lanewise.%s%s", function,
+               message.substr(message.find(": ")).c_str());
+}
+
+array ready_for_arithmetic(array source) {
+  if (source.is_native && source.is_row_major()) return source;
+  return source.converted(source.type);
+}
+
+bool can_write_directly(const std::optional<array>& out,
+                        std::initializer_list<const array*> inputs) {
+  return out && out->is_row_major() &&
+         std::ranges::none_of(inputs, [&](const array* in) { return in->overlaps(*out); });
+}
+
+}  // namespace lanewise::python

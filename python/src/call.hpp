@@ -1,0 +1,68 @@
+#pragma once
+
+#include "python/src/array.hpp"
+#include "python/src/device_guard.hpp"
+
+#include <lanewise/backend.hpp>
+
+#include <initializer_list>
+#include <optional>
+
+namespace lanewise::python {
+
+// One call from Python. Its first argument decides the framework, the device and the stream.
+class call {
+ public:
+  call(const char* function, const char* argument, nb::handle first);
+
+  [[nodiscard]] const array& first() const { return first_; }
+
+  // Indices or offsets, row-major and on the call's device. A list is copied there.
+  [[nodiscard]] array integers(const char* argument, nb::handle given) const;
+  // Nothing for None. Raises unless the call can write a result of this shape to it.
+  [[nodiscard]] std::optional<array> output(nb::handle out, const extents& shape) const;
+
+  [[nodiscard]] array empty(const extents& shape, std::optional<item_type> type) const {
+    return first_.empty_like(shape, type);
+  }
+
+  // Runs `work(backend)` without the GIL.
+  template <class Work>
+  void run(const Work& work) const {
+    try {
+      const nb::gil_scoped_release unlocked;
+      work(backend_);
+      finish_work();
+    } catch (const error& failure) {
+      raise(failure);
+    }
+  }
+
+  // What the function returns: `out`, once it holds `result`, or else `result`.
+  [[nodiscard]] static nb::object deliver(const array& result, const std::optional<array>& out);
+
+  void refuse_capture(const std::string& reason) const;
+  [[noreturn]] void raise(PyObject* exception, const std::string& message) const;
+
+ private:
+  void finish_work() const;
+  void check_beside_first(const char* argument, const array& other, bool any_kind_on_cpu) const;
+  [[noreturn]] void raise(const error& failure) const;
+
+  const char* function_;
+  const char* first_name_;
+  array first_;
+  std::optional<device_guard> guard_;
+  detail::backend backend_;
+};
+
+// `source`, if it is row-major and native already.
+array ready_for_arithmetic(array source);
+
+// Whether the library can write to `out` while it reads `inputs`.
+bool can_write_directly(const std::optional<array>& out, std::initializer_list<const array*> inputs);
+
+// Sets the Python exception for a failure of the library.
+void set_exception(const char* function, const error& failure);
+
+}  // namespace lanewise::python

@@ -1,0 +1,41 @@
+#include "python/src/framework.hpp"
+
+#include <map>
+#include <unordered_map>
+
+namespace lanewise::python {
+
+framework::framework(const nb::object& adapter)
+    : name(adapter.attr("name")),
+      export_memory(adapter.attr("export")),
+      empty(adapter.attr("empty")),
+      address(adapter.attr("address")),
+      converted(adapter.attr("converted")),
+      transposed(adapter.attr("transposed")),
+      upload(adapter.attr("upload")),
+      current_stream(adapter.attr("current_stream")),
+      claim_output(adapter.attr("claim_output")),
+      assign(adapter.attr("assign")),
+      finish(adapter.attr("finish")),
+      waits(nb::cast<bool>(adapter.attr("waits"))),
+      has_signed_sums(nb::cast<bool>(adapter.attr("has_signed_sums"))) {}
+
+const framework* framework::of(nb::handle object) {
+  // The GIL guards both. They are never destroyed, as the interpreter ends before statics do.
+  static auto& by_adapter = *new std::map<PyObject*, framework>;
+  static auto& by_type = *new std::unordered_map<PyObject*, const framework*>;
+
+  const nb::handle type = object.type();
+  if (const auto known = by_type.find(type.ptr()); known != by_type.end()) return known->second;
+  const nb::object adapter = helper("framework_of")(object);
+  if (adapter.is_none()) return nullptr;
+  framework members(adapter);  // before the map is touched: Python code may let another thread in
+  const framework* found = &by_adapter.try_emplace(adapter.ptr(), std::move(members)).first->second;
+  return by_type[type.inc_ref().ptr()] = found;
+}
+
+nb::object helper(const char* name) {
+  return nb::module_::import_("lanewise._frameworks").attr(name);
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace lanewise::python {
+
+namespace nb = nanobind;
+
+// NumPy, PyTorch, CuPy or JAX: the members of a `Framework` of _frameworks.py, looked up once.
+struct framework {
+  explicit framework(const nb::object& adapter);
+
+  // Null for what is no array, such as a list.
+  static const framework* of(nb::handle object);
+
+  nb::object name, export_memory, empty, address, converted, transposed, upload, current_stream,
+      claim_output, assign, finish;
+  bool waits;
+  bool has_signed_sums;
+};
+
+// A function of _frameworks.py.
+nb::object helper(const char* name);
+
+}  // namespace lanewise::python

@@ -1,0 +1,84 @@
+#include "python/src/functions.hpp"
+
+#include <nanobind/stl/array.h>
+
+namespace lanewise::python {
+namespace {
+
+constexpr std::array reductions{reduction{"sum", yields::sum, sum},
+                                reduction{"exact_sum", yields::exact_sum, exact_sum},
+                                reduction{"min", yields::item, min},
+                                reduction{"max", yields::item, max},
+                                reduction{"argmin", yields::position, argmin},
+                                reduction{"argmax", yields::position, argmax}};
+
+constexpr std::array segment_reductions{
+    segment_reduction{"segment_sum", yields::sum, segment_sum},
+    segment_reduction{"segment_min", yields::item, segment_min},
+    segment_reduction{"segment_max", yields::item, segment_max}};
+
+nb::object round(const exact_accumulator& total, nb::handle like) {
+  const call in_call("ExactAccumulator.round", "dtype", like);
+  const item_type type = in_call.first().type;
+  if (!is_float(type)) {
+    in_call.raise(PyExc_TypeError, "`dtype` is " + in_call.first().dtype_text() +
+                                       "; expected float16, bfloat16, float32 or float64");
+  }
+  const array result = in_call.empty({}, type);
+  exact_round(cpu{}, total.state(), {result.data, type, {}});
+  return call::deliver(result, std::nullopt);
+}
+
+void bind_accumulator(nb::module_& module) {
+  nb::class_<exact_accumulator>(module, "Accumulator")
+      .def(nb::init<>())
+      .def(nb::init<const exact_accumulator::state_type&, int>())
+      .def("merge", &exact_accumulator::merge)
+      .def("state", &exact_accumulator::state)
+      .def("round", round);
+  module.def("accumulate", accumulate, nb::arg().none());
+  module.attr("format_version") = exact_accumulator::format_version;
+  module.attr("state_size") = exact_accumulator::state_size;
+  // Every other function raises through its `call`.
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const error& failure) {
+      set_exception("ExactAccumulator", failure);
+    }
+  });
+}
+
+void bind(nb::module_& module) {
+  using nb::handle;
+  const auto any = nb::arg().none();
+  module.def("take", take, any, any, any, any, any);
+  module.def("flip", flip, any, any, any);
+  for (const reduction& one : reductions) {
+    module.def(
+        one.name,
+        [&one](handle a, handle axis, handle out, bool keepdims) {
+          return reduce(one, a, axis, out, keepdims);
+        },
+        any, any, any, nb::arg());
+  }
+  for (const segment_reduction& one : segment_reductions) {
+    module.def(
+        one.name,
+        [&one](handle values, handle offsets, handle out, handle mode) {
+          return reduce_segments(one, values, offsets, out, mode);
+        },
+        any, any, any, any);
+  }
+  bind_accumulator(module);
+  module.attr("version") = LANEWISE_VERSION;
+}
+
+}  // namespace
+}  // namespace lanewise::python
+
+NB_MODULE(_core, module) {
+  // Users' accumulators may outlive the module, as when a daemon thread holds one.
+  nanobind::set_leak_warnings(false);
+  lanewise::python::bind(module);
+}

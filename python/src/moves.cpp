@@ -1,0 +1,123 @@
+// take and flip, which move items of any type as bytes.
+#include "python/src/axes.hpp"
+#include "python/src/functions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace lanewise::python {
+namespace {
+
+detail::output bytes_of(const array& items, const shape& seen_as) {
+  return {items.data, {item_kind::opaque, items.type.bytes, 1}, seen_as};
+}
+
+detail::input bytes_from(const array& items, const shape& seen_as) {
+  return {items.data, bytes_of(items, seen_as).type, seen_as};
+}
+
+array row_major(const array& items) { return items.is_row_major() ? items : items.converted(); }
+
+// Raises unless they differ at most in their byte order.
+bool has_same_items(const call& in_call, const std::optional<array>& out) {
+  const array& source = in_call.first();
+  if (!out || out->object.attr("dtype").equal(source.object.attr("dtype"))) return true;
+  if (out->type == source.type && source.type.kind != item_kind::opaque) return false;
+  in_call.raise(PyExc_TypeError,
+                "`out` has dtype " + out->dtype_text() + "; expected " + source.dtype_text());
+}
+
+// NumPy checks the indices even if the rows that they name are empty.
+void check_indices_of_empty_rows(const call& in_call, const array& indices, std::int64_t length) {
+  constexpr item_type byte = detail::item_type_of<std::uint8_t>;
+  const array table = in_call.empty({length}, byte);
+  const array taken = in_call.empty({indices.size()}, byte);
+  in_call.run([&](detail::backend on) {
+    gather(on, bytes_from(table, length), {indices.data, indices.type, indices.size()},
+           bytes_of(taken, indices.size()));
+  });
+}
+
+}  // namespace
+
+index_mode mode_from(const call& in_call, nb::handle mode,
+                     std::initializer_list<index_mode> allowed) {
+  constexpr std::array names{"raise", "wrap", "clip", "fill"};
+  const auto name_of = [&](index_mode one) { return names[static_cast<std::size_t>(one)]; };
+  const auto* found = std::ranges::find_if(allowed, [&](index_mode one) {
+    return nb::isinstance<nb::str>(mode) &&
+           PyUnicode_CompareWithASCIIString(mode.ptr(), name_of(one)) == 0;
+  });
+  if (found != allowed.end() && *found != index_mode::raise) return *found;
+
+  std::string others;
+  for (const index_mode one : allowed) {
+    if (one != index_mode::raise) others += (others.empty() ? "'" : " or '") + (name_of(one) + std::string("'"));
+  }
+  if (found == allowed.end()) {
+    in_call.raise(PyExc_ValueError, std::string("`mode` is ") + nb::repr(mode).c_str() +
+                                        "; expected 'raise' or " + others);
+  }
+  in_call.refuse_capture("mode='raise' must wait for the stream; use " + others);
+  return index_mode::raise;
+}
+
+nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
+                nb::handle mode) {
+  using enum index_mode;
+  const call in_call("take", "a", a);
+  const index_mode rule = mode_from(in_call, mode, {raise, wrap, clip, fill});
+  const array& given = in_call.first();
+  const extents shape = axis.is_none() || given.shape.empty() ? extents{given.size()} : given.shape;
+  const auto along = shape.begin() + static_cast<std::ptrdiff_t>(
+                                         axis.is_none() ? 0 : one_axis(in_call, axis, shape.size()));
+  const std::int64_t outer = std::reduce(shape.begin(), along, std::int64_t{1}, std::multiplies{});
+  const std::int64_t inner = std::reduce(along + 1, shape.end(), std::int64_t{1}, std::multiplies{});
+  const array positions = in_call.integers("indices", indices);
+  const std::int64_t count = positions.size();
+
+  extents result_shape(shape.begin(), along);
+  result_shape.insert(result_shape.end(), positions.shape.begin(), positions.shape.end());
+  result_shape.insert(result_shape.end(), along + 1, shape.end());
+  const std::optional<array> target = in_call.output(out, result_shape);
+  const bool same_items = has_same_items(in_call, target);
+  if (outer > 0 && count > 0 && (rule == raise || (inner > 0 && rule != fill))) {
+    if (*along == 0) in_call.raise(PyExc_IndexError, "there is nothing to take from an empty axis");
+    if (inner == 0) check_indices_of_empty_rows(in_call, positions, *along);
+  }
+
+  const array table = row_major(given);
+  const array result = same_items && can_write_directly(target, {&table, &positions})
+                           ? *target
+                           : in_call.empty(result_shape, std::nullopt);
+  in_call.run([&](detail::backend on) {
+    gather(on, bytes_from(table, {outer, *along, inner}), {positions.data, positions.type, count},
+           bytes_of(result, {outer, count, inner}), {.axis = 1, .mode = rule});
+  });
+  return call::deliver(result, target);
+}
+
+nb::object flip(nb::handle a, nb::handle axis, nb::handle out) {
+  const call in_call("flip", "a", a);
+  const extents& shape = in_call.first().shape;
+  axis_runs runs(shape, several_axes(in_call, axis, shape.size()), row_major_order(shape.size()));
+  const std::optional<array> target = in_call.output(out, shape);
+  const bool same_items = has_same_items(in_call, target);
+
+  const array source = row_major(in_call.first());
+  const bool in_place = can_write_directly(target, {}) && target->data == source.data;
+  const bool is_own_copy = !source.object.is(in_call.first().object);
+  const array result = same_items && (in_place || can_write_directly(target, {&source})) ? *target
+                       : is_own_copy ? source
+                                     : in_call.empty(shape, std::nullopt);
+  in_call.run([&](detail::backend on) {
+    for (const array* from = &source;; from = &result, runs.unchoose()) {
+      reverse(on, bytes_from(*from, runs.split()), bytes_of(result, runs.split()), {.axis = 1});
+      if (runs.chosen_count() <= 1) break;
+    }
+  });
+  return call::deliver(result, target);
+}
+
+}  // namespace lanewise::python

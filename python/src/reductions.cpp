@@ -1,0 +1,235 @@
+#include "python/src/axes.hpp"
+#include "python/src/functions.hpp"
+
+#include <algorithm>
+
+namespace lanewise::python {
+namespace {
+
+using detail::item_type_of;
+
+void check_items(const call& in_call, yields result) {
+  const array& items = in_call.first();
+  const bool is_exact = result == yields::exact_sum;
+  if (is_exact ? is_float(items.type) : items.type.kind != item_kind::opaque) return;
+  in_call.raise(PyExc_TypeError, "dtype " + items.dtype_text() +
+                                     " is not supported; convert the array to " +
+                                     (is_exact ? "" : "bool, an integer type, ") +
+                                     "float16, bfloat16, float32 or float64");
+}
+
+// The item types of one reduction.
+class item_types {
+ public:
+  // As in NumPy, `out` may have another type than the result, and a wider float widens a sum.
+  item_types(const call& in_call, yields result, const std::optional<array>& out)
+      : read(in_call.first().type), written(read) {
+    if (result == yields::position) written = item_type_of<std::int64_t>;
+    if (result == yields::sum && !is_float(read)) {
+      written = read.kind == item_kind::unsigned_integer ? item_type_of<std::uint64_t>
+                                                         : item_type_of<std::int64_t>;
+    }
+    if (out) adapt_to(in_call, result, *out);
+    const bool is_signed_sum = result == yields::sum && in_call.first().owner->has_signed_sums;
+    declared = is_signed_sum && is_integer(written) ? item_type_of<std::int64_t> : written;
+  }
+
+  [[nodiscard]] bool fits(const array& out) const {
+    return out.is_native && (out.type == written || out.type == declared);
+  }
+
+  item_type read;
+  item_type written;
+  item_type declared{};  // of a new array for the result: as wide as `written`
+
+ private:
+  void adapt_to(const call& in_call, yields result, const array& out) {
+    const bool takes_it = out.type == written || (is_float(out.type) && result != yields::position) ||
+                          (is_integer(out.type) && !is_float(written));
+    if (!takes_it) {
+      in_call.raise(PyExc_TypeError,
+                    "`out` has dtype " + out.dtype_text() + "; expected " + dtype_name(written));
+    }
+    if (result == yields::exact_sum) written = out.type;
+    if (result != yields::sum || !is_float(out.type) || out.type == read) return;
+    if (!is_float(read) || out.type == item_type_of<double>) {
+      read = written = out.type;
+    } else if (read.bytes == 2) {
+      written = item_type_of<float>;
+    }
+  }
+};
+
+// The first argument as the library can read it, and the order of its axes in memory.
+struct dense_source {
+  dense_source(const call& in_call, item_type type, bool in_any_order) : items(in_call.first()) {
+    std::optional<extents> found = dense_order(items);
+    const bool usable =
+        found && items.is_native && items.type == type && (in_any_order || items.is_row_major());
+    if (!usable) items = items.converted(type);
+    order = usable ? std::move(*found) : row_major_order(items.shape.size());
+  }
+
+  // An exact sum cannot go in passes, as each would round. This copy needs only one.
+  void move_chosen_axes_last(const axis_choice& chosen) {
+    std::ranges::stable_partition(
+        order, [&](std::int64_t axis) { return !chosen[static_cast<std::size_t>(axis)]; });
+    items = items.transposed(order).converted();
+  }
+
+  array items;
+  extents order;
+};
+
+// The result's shape, and how the library lays it out, which follows the source's order of axes.
+class result_layout {
+ public:
+  result_layout(const extents& source_shape, const axis_choice& chosen, bool keepdims) {
+    for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
+      if (chosen[axis] && !keepdims) continue;
+      shape.push_back(chosen[axis] ? 1 : source_shape[axis]);
+      source_axes_.push_back(static_cast<std::int64_t>(axis));
+    }
+  }
+
+  // The result's axes in the order of memory, or none if that is their own.
+  [[nodiscard]] extents permutation(const extents& source_order) const {
+    if (std::ranges::is_sorted(source_order)) return {};
+    extents axes;
+    extents long_axes;
+    for (const std::int64_t source_axis : source_order) {
+      const auto axis = std::ranges::find(source_axes_, source_axis) - source_axes_.begin();
+      if (axis == std::ssize(shape)) continue;
+      axes.push_back(axis);
+      if (shape.data()[axis] != 1) long_axes.push_back(axis);
+    }
+    return std::ranges::is_sorted(long_axes) ? extents() : axes;
+  }
+
+  [[nodiscard]] extents permuted_shape(extents axes) const {
+    for (std::int64_t& axis : axes) axis = shape.data()[axis];
+    return axes.empty() ? shape : axes;
+  }
+
+  extents shape;
+
+ private:
+  extents source_axes_;
+};
+
+array unpermuted(const array& result, const extents& permutation) {
+  extents inverse(permutation.size());
+  for (std::int64_t i = 0; i < std::ssize(permutation); ++i)
+    inverse.data()[permutation.data()[i]] = i;
+  return result.transposed(inverse);
+}
+
+axis_choice axes_to_reduce(const call& in_call, yields result, nb::handle axis) {
+  const extents& shape = in_call.first().shape;
+  axis_choice chosen(shape.size(), axis.is_none());
+  const bool is_single = result == yields::position || PyIndex_Check(axis.ptr()) != 0;
+  if (is_single && !axis.is_none()) {
+    // NumPy lets one name an axis of an array that has none.
+    const std::size_t one = one_axis(in_call, axis, std::max<std::size_t>(shape.size(), 1));
+    if (!shape.empty()) chosen[one] = true;
+  } else if (!axis.is_none()) {
+    chosen = several_axes(in_call, axis, shape.size());
+  }
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    if (!chosen[i] || shape[i] > 0 || result == yields::sum || result == yields::exact_sum) continue;
+    in_call.raise(PyExc_ValueError, "axis " + std::to_string(i) + " of `a` is empty; expected at " +
+                                        "least one item to choose from");
+  }
+  return chosen;
+}
+
+// One pass for each chosen run, the longest first.
+void reduce_runs(const call& in_call, const reduction& operation, axis_runs runs,
+                 const array& source, const array& result, item_type written) {
+  std::optional<array> partial;
+  const auto pass_into = [&](const array& to) {
+    const array& from = partial ? *partial : source;
+    in_call.run([&](detail::backend on) {
+      operation.apply(on, {from.data, from.type, runs.split()}, {to.data, written, to.size()},
+                      {.axis = 1});
+    });
+  };
+  for (; runs.chosen_count() > 1; runs.remove()) {
+    array next = in_call.empty({runs.split()[0], runs.split()[2]}, written);
+    pass_into(next);
+    partial = std::move(next);
+  }
+  pass_into(result);
+}
+
+}  // namespace
+
+nb::object reduce(const reduction& operation, nb::handle a, nb::handle axis, nb::handle out,
+                  bool keepdims) {
+  const call in_call(operation.name, "a", a);
+  check_items(in_call, operation.result);
+  const extents& shape = in_call.first().shape;
+  const axis_choice chosen = axes_to_reduce(in_call, operation.result, axis);
+  const result_layout layout(shape, chosen, keepdims);
+  const std::optional<array> target = in_call.output(out, layout.shape);
+  item_types types(in_call, operation.result, target);
+
+  dense_source source(in_call, types.read, operation.result != yields::position || !axis.is_none());
+  axis_runs runs(shape, chosen, source.order);
+  if (runs.chosen_count() > 1 && operation.result == yields::exact_sum) {
+    source.move_chosen_axes_last(chosen);
+    runs = axis_runs(shape, chosen, source.order);
+  }
+  // Halves are rounded only after the last pass.
+  const item_type wanted = types.declared;
+  if (runs.chosen_count() > 1 && operation.result == yields::sum && wanted.bytes == 2)
+    types.written = types.declared = item_type_of<float>;
+
+  const extents permutation = layout.permutation(source.order);
+  array result =
+      permutation.empty() && can_write_directly(target, {&source.items}) && types.fits(*target)
+          ? *target
+          : in_call.empty(layout.permuted_shape(permutation), types.declared);
+  reduce_runs(in_call, operation, std::move(runs), source.items, result, types.written);
+  if (!permutation.empty()) result = unpermuted(result, permutation);
+  if (!target && result.type != wanted) result = result.converted(wanted);
+  return call::deliver(result, target);
+}
+
+nb::object reduce_segments(const segment_reduction& operation, nb::handle values,
+                           nb::handle offsets, nb::handle out, nb::handle mode) {
+  const call in_call(operation.name, "values", values);
+  check_items(in_call, operation.result);
+  const index_mode rule = mode_from(in_call, mode, {index_mode::raise, index_mode::clip});
+  const array cuts = in_call.integers("offsets", offsets);
+  for (const array* given : {&in_call.first(), &cuts}) {
+    if (given->shape.size() == 1) continue;
+    in_call.raise(PyExc_ValueError, (given == &cuts ? "`offsets` has shape " : "`values` has shape ") +
+                                        text_of(as_tuple(given->shape)) + "; expected one axis");
+  }
+  const extents shape{std::max<std::int64_t>(cuts.size() - 1, 0)};
+  const std::optional<array> target = in_call.output(out, shape);
+  const item_types types(in_call, operation.result, target);
+
+  const array items = dense_source(in_call, types.read, true).items;
+  const array result = can_write_directly(target, {&items, &cuts}) && types.fits(*target)
+                           ? *target
+                           : in_call.empty(shape, types.declared);
+  in_call.run([&](detail::backend on) {
+    operation.apply(on, {items.data, items.type, items.size()}, {cuts.data, cuts.type, cuts.size()},
+                    {result.data, types.written, shape}, {.mode = rule});
+  });
+  return call::deliver(result, target);
+}
+
+exact_accumulator accumulate(nb::handle a) {
+  const call in_call("ExactAccumulator.add", "a", a);
+  check_items(in_call, yields::exact_sum);
+  in_call.refuse_capture("an accumulator must wait for the stream; use exact_sum");
+  const array items = dense_source(in_call, in_call.first().type, true).items;
+  exact_accumulator total;
+  in_call.run([&](detail::backend on) { total.add(on, {items.data, items.type, items.size()}); });
+  return total;
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,72 @@
+"""The example, the manual's snippets, the docstrings and the stubs are true."""
+
+import doctest
+import math
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kinds import need
+
+import lanewise as lw
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def snippets(language):
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    fence = re.compile(f"```{language}\n(.*?)```", re.DOTALL)
+    found = [text for page in pages for text in fence.findall(page.read_text())]
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_any_number_of_ranks_gets_the_correctly_rounded_sum(ranks):
+    need("torch")
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
+    started = [
+        subprocess.Popen(
+            [sys.executable, ROOT / "examples" / "ranks.py"],
+            env=os.environ | group | {"RANK": str(rank), "WORLD_SIZE": str(ranks)},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for rank in range(ranks)
+    ]
+    printed = "".join(one.communicate(timeout=200)[0] for one in started)
+    expected = math.fsum(math.ldexp((i % 2001 - 1000) / 7, i % 61) for i in range(300_000))
+    assert float.fromhex(printed) == expected
+
+
+def test_sessions_print_what_the_manual_shows():
+    for text in snippets("pycon"):
+        session = doctest.DocTestParser().get_doctest(text, {"lw": lw}, "manual", None, 0)
+        assert doctest.DocTestRunner().run(session).failed == 0
+
+
+def test_the_manual_quotes_the_example():
+    for text in snippets("python"):
+        assert text in (ROOT / "examples" / "ranks.py").read_text()
+
+
+def test_only_documented_names_are_public():
+    public = {name for name in dir(lw) if not name.startswith("_")}
+    assert public == set(lw.__all__) - {"__version__"}
+    manual = (ROOT / "docs" / "python.md").read_text()
+    for name in public:
+        assert getattr(lw, name).__doc__
+        assert f"`{name}" in manual
+
+
+def test_the_stubs_match_the_functions(tmp_path):
+    need("mypy")
+    (tmp_path / "allowed").write_text("lanewise._core.*\n")
+    command = [sys.executable, "-m", "mypy.stubtest", "lanewise", "--allowlist", "allowed"]
+    subprocess.run([*command, "--ignore-unused-allowlist"], cwd=tmp_path, check=True)
