@@ -191,5 +191,10 @@ class CuSparse(OnCuPy):
 
 
 Makers = dict[str, Callable[[], Framework]]
-ON_GPU: Makers = {"PyTorch": PyTorch, "CuPy": CuPy, "cuSPARSE": CuSparse, "Lanewise from Python": FromPython}
+ON_GPU: Makers = {
+    "PyTorch": PyTorch,
+    "CuPy": CuPy,
+    "cuSPARSE": CuSparse,
+    "Lanewise from Python": FromPython,
+}
 ON_CPU: Makers = {"NumPy": NumPy, "PyTorch": PyTorchOnCpu}

@@ -90,8 +90,9 @@ std::string markdown_table(const std::vector<standing>& standings) {
   double logarithms = 0;
   for (const standing& one : standings)
     logarithms += one.fastest_peer ? std::log(one.fastest_peer->ours_over_it.estimate) : 0;
-  return table + fmt::format("\nThe geometric mean of the speedups is {:.2f}x.\n",
-                             std::exp(logarithms / static_cast<double>(standings.size()))) +
+  return table +
+         fmt::format("\nThe geometric mean of the speedups is {:.2f}x.\n",
+                     std::exp(logarithms / static_cast<double>(standings.size()))) +
          python_text(standings);
 }
 

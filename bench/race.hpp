@@ -50,7 +50,7 @@ struct standing {
   double our_us;
   double share_of_ceiling;
   std::optional<rival> fastest_peer = {};
-  double against_goal = 0;  // over the peer that the target names
+  double against_goal = 0;                     // over the peer that the target names
   std::optional<double> python_over_cpp = {};  // in time, if our package is installed
 
   [[nodiscard]] bool met() const;

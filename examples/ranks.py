@@ -1,9 +1,8 @@
 """A sum with the same bits from any number of ranks: torchrun --nproc-per-node 3 ranks.py"""
 
+import lanewise as lw
 import torch
 import torch.distributed as dist
-
-import lanewise as lw
 
 
 def sum_over_ranks(share: torch.Tensor) -> float:

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 // LD_PRELOAD cannot hold a path with a space or a colon, so it goes through a descriptor that we
 // keep open. That is of the folder, so that the library finds its neighbours.
 std::string preload_name(const char* file) {
-  static const fs::path folder = fs::canonical("/proc/self/exe").parent_path() / LANEWISE_BIN_TO_LIB;
+  static const fs::path folder =
+      fs::canonical("/proc/self/exe").parent_path() / LANEWISE_BIN_TO_LIB;
   static const int descriptor = open(folder.c_str(), O_PATH | O_CLOEXEC);
   if (!fs::exists(folder / file))
     throw cannot_judge((folder / file).lexically_normal().string() + " is missing");

@@ -90,5 +90,5 @@ def segment_min(values: Array, offsets: Array, out: Array = None, mode: str = "r
 
 
 def segment_max(values: Array, offsets: Array, out: Array = None, mode: str = "raise") -> Array:
-    """Like segment_sum, for the greatest item. An empty segment gives -inf or the type's minimum."""
+    """Like segment_sum, for the greatest item. An empty one gives -inf or the type's minimum."""
     return core.segment_max(values, offsets, out, mode)

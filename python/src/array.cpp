@@ -109,7 +109,8 @@ void array::read_dlpack() {
   const std::size_t bits = std::size_t{dtype.bits} * dtype.lanes;
   if (bits % 8 != 0) {
     throw nb::type_error(
-        ("items of " + dtype_text() + " are not whole bytes; convert them to a wider type").c_str());
+        ("items of " + dtype_text() + " are not whole bytes; convert them to a wider type")
+            .c_str());
   }
   data = static_cast<char*>(given->data) + given->byte_offset;
   type = type_from(kind_from(dtype), bits / 8);

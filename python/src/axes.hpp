@@ -27,7 +27,8 @@ class axis_runs {
   axis_runs(const extents& shape, const axis_choice& chosen, const extents& order);
 
   [[nodiscard]] std::size_t chosen_count() const;
-  // [outer, length, inner] around the longest chosen run, or around one of length 1 if none is left.
+  // [outer, length, inner] around the longest chosen run, or around one of length 1 if none is
+  // left.
   [[nodiscard]] lanewise::shape split() const;
   // Of the run that `split` gave.
   void unchoose();

@@ -61,8 +61,8 @@ std::optional<array> call::output(nb::handle out, const extents& shape) const {
   if (out.is_none()) return std::nullopt;
   const framework* owner = framework::of(out);
   if (owner == nullptr) {
-    raise(PyExc_TypeError, "`out` is a " + text_of(out.type().attr("__name__")) +
-                               "; expected a " + text_of(first_.owner->name) + " array");
+    raise(PyExc_TypeError, "`out` is a " + text_of(out.type().attr("__name__")) + "; expected a " +
+                               text_of(first_.owner->name) + " array");
   }
   owner->claim_output(out);
   array target(*owner, nb::borrow(out));
@@ -95,7 +95,8 @@ void call::finish_work() const {
 }
 
 nb::object call::deliver(const array& result, const std::optional<array>& out) {
-  if (!out) return result.owner->finish.is_none() ? result.object : result.owner->finish(result.object);
+  if (!out)
+    return result.owner->finish.is_none() ? result.object : result.owner->finish(result.object);
   if (!result.object.is(out->object)) out->owner->assign(out->object, result.object);
   return out->object;
 }

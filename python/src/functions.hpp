@@ -31,6 +31,7 @@ nb::object reduce_segments(const segment_reduction& operation, nb::handle values
 exact_accumulator accumulate(nb::handle a);
 
 // Raises unless `mode` names one of `allowed`, or if it is "raise" and a graph is being captured.
-index_mode mode_from(const call& in_call, nb::handle mode, std::initializer_list<index_mode> allowed);
+index_mode mode_from(const call& in_call, nb::handle mode,
+                     std::initializer_list<index_mode> allowed);
 
 }  // namespace lanewise::python

@@ -53,7 +53,8 @@ index_mode mode_from(const call& in_call, nb::handle mode,
 
   std::string others;
   for (const index_mode one : allowed) {
-    if (one != index_mode::raise) others += (others.empty() ? "'" : " or '") + (name_of(one) + std::string("'"));
+    if (one != index_mode::raise)
+      others += (others.empty() ? "'" : " or '") + (name_of(one) + std::string("'"));
   }
   if (found == allowed.end()) {
     in_call.raise(PyExc_ValueError, std::string("`mode` is ") + nb::repr(mode).c_str() +
@@ -70,10 +71,12 @@ nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle ou
   const index_mode rule = mode_from(in_call, mode, {raise, wrap, clip, fill});
   const array& given = in_call.first();
   const extents shape = axis.is_none() || given.shape.empty() ? extents{given.size()} : given.shape;
-  const auto along = shape.begin() + static_cast<std::ptrdiff_t>(
-                                         axis.is_none() ? 0 : one_axis(in_call, axis, shape.size()));
+  const auto along =
+      shape.begin() +
+      static_cast<std::ptrdiff_t>(axis.is_none() ? 0 : one_axis(in_call, axis, shape.size()));
   const std::int64_t outer = std::reduce(shape.begin(), along, std::int64_t{1}, std::multiplies{});
-  const std::int64_t inner = std::reduce(along + 1, shape.end(), std::int64_t{1}, std::multiplies{});
+  const std::int64_t inner =
+      std::reduce(along + 1, shape.end(), std::int64_t{1}, std::multiplies{});
   const array positions = in_call.integers("indices", indices);
   const std::int64_t count = positions.size();
 

@@ -44,7 +44,8 @@ class item_types {
 
  private:
   void adapt_to(const call& in_call, yields result, const array& out) {
-    const bool takes_it = out.type == written || (is_float(out.type) && result != yields::position) ||
+    const bool takes_it = out.type == written ||
+                          (is_float(out.type) && result != yields::position) ||
                           (is_integer(out.type) && !is_float(written));
     if (!takes_it) {
       in_call.raise(PyExc_TypeError,
@@ -136,7 +137,8 @@ axis_choice axes_to_reduce(const call& in_call, yields result, nb::handle axis) 
     chosen = several_axes(in_call, axis, shape.size());
   }
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    if (!chosen[i] || shape[i] > 0 || result == yields::sum || result == yields::exact_sum) continue;
+    if (!chosen[i] || shape[i] > 0 || result == yields::sum || result == yields::exact_sum)
+      continue;
     in_call.raise(PyExc_ValueError, "axis " + std::to_string(i) + " of `a` is empty; expected at " +
                                         "least one item to choose from");
   }
@@ -204,8 +206,9 @@ nb::object reduce_segments(const segment_reduction& operation, nb::handle values
   const array cuts = in_call.integers("offsets", offsets);
   for (const array* given : {&in_call.first(), &cuts}) {
     if (given->shape.size() == 1) continue;
-    in_call.raise(PyExc_ValueError, (given == &cuts ? "`offsets` has shape " : "`values` has shape ") +
-                                        text_of(as_tuple(given->shape)) + "; expected one axis");
+    in_call.raise(PyExc_ValueError,
+                  (given == &cuts ? "`offsets` has shape " : "`values` has shape ") +
+                      text_of(as_tuple(given->shape)) + "; expected one axis");
   }
   const extents shape{std::max<std::int64_t>(cuts.size() - 1, 0)};
   const std::optional<array> target = in_call.output(out, shape);

@@ -90,7 +90,9 @@ class WheelWithNvcc(Installed, unittest.TestCase):
         older.parent.mkdir()
         older.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
         older.chmod(0o755)
-        (self.folder / "empty.cu").write_text("__global__ void f() {}\nint main() { f<<<1, 1>>>(); }")
+        (self.folder / "empty.cu").write_text(
+            "__global__ void f() {}\nint main() { f<<<1, 1>>>(); }"
+        )
         done = self.lanewise("check", "empty.cu", PATH=f"{older.parent}:/usr/bin:/bin")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 

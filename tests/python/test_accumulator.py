@@ -2,10 +2,9 @@ import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import lanewise as lw
 import numpy as np
 import pytest
-
-import lanewise as lw
 
 RANDOM = np.random.default_rng(5)
 VALUES = np.ldexp(RANDOM.normal(size=6000), RANDOM.integers(-60, 60, 6000)).astype(np.float32)
@@ -48,7 +47,9 @@ def test_threads_may_share_one():
 def test_a_pickle_of_version_1_opens():
     state = [0] * 73
     state[33], state[72] = 3 << 17, 1
-    stored = b"clanewise\nExactAccumulator\n((l" + b"".join(b"I%d\na" % n for n in state) + b"I1\ntR."
+    stored = (
+        b"clanewise\nExactAccumulator\n((l" + b"".join(b"I%d\na" % n for n in state) + b"I1\ntR."
+    )
     assert pickle.loads(stored).round() == 1.5
     assert pickle.loads(pickle.dumps(holding(VALUES))).round() == math.fsum(VALUES)
 

@@ -3,13 +3,12 @@
 import itertools
 import math
 
+import lanewise as lw
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from kinds import FLOATS, assert_same
-
-import lanewise as lw
 
 sides = st.sampled_from([2, 3, 1, 5, 4, 0, 17, 70])
 shapes = st.lists(sides, max_size=4).filter(lambda shape: math.prod(shape) < 30_000).map(tuple)

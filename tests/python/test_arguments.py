@@ -5,11 +5,10 @@ import sys
 import threading
 import tracemalloc
 
+import lanewise as lw
 import numpy as np
 import pytest
 from kinds import assert_same
-
-import lanewise as lw
 
 TABLE = np.arange(12, dtype=np.float32).reshape(3, 4)
 

@@ -9,10 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import lanewise as lw
 import pytest
 from kinds import need
-
-import lanewise as lw
 
 ROOT = Path(__file__).resolve().parents[2]
 

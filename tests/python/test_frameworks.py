@@ -3,11 +3,10 @@
 import subprocess
 import sys
 
+import lanewise as lw
 import numpy as np
 import pytest
 from kinds import assert_same
-
-import lanewise as lw
 
 
 def test_importing_loads_no_framework():

@@ -3,11 +3,10 @@
 import contextlib
 import functools
 
+import lanewise as lw
 import numpy as np
 import pytest
 from kinds import MAKERS, assert_same
-
-import lanewise as lw
 
 
 class PyTorchStreams:
@@ -37,7 +36,9 @@ class CuPyStreams:
     def __init__(self):
         self.kind = MAKERS["cupy_gpu"]()
         self.cupy = self.kind.module
-        source = "extern \"C\" __global__ void f() { for (auto t = clock64(); clock64() - t < 1e9;); }"
+        source = (
+            'extern "C" __global__ void f() { for (auto t = clock64(); clock64() - t < 1e9;); }'
+        )
         self.stall = functools.partial(self.cupy.RawKernel(source, "f"), (1,), (1,), ())
 
     def new_stream(self):
