@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace lanewise::python {
@@ -48,9 +49,9 @@ std::optional<extents> dense_order(const array& items) {
   const std::int64_t* strides = items.stride_bytes.data();
   std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t axis) { return strides[axis]; });
   auto expected = static_cast<std::int64_t>(items.type.bytes);
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    const std::int64_t length = items.shape.data()[*axis];
-    if (length != 1 && strides[*axis] != expected) return std::nullopt;
+  for (const std::int64_t axis : std::views::reverse(order)) {
+    const std::int64_t length = items.shape.data()[axis];
+    if (length != 1 && strides[axis] != expected) return std::nullopt;
     expected *= length;
   }
   return order;

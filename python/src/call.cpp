@@ -131,10 +131,9 @@ array ready_for_arithmetic(array source) {
   return source.converted(source.type);
 }
 
-bool can_write_directly(const std::optional<array>& out,
-                        std::initializer_list<const array*> inputs) {
-  return out && out->is_row_major() &&
-         std::ranges::none_of(inputs, [&](const array* in) { return in->overlaps(*out); });
+bool can_write_directly(const array& out, std::initializer_list<const array*> inputs) {
+  return out.is_row_major() &&
+         std::ranges::none_of(inputs, [&](const array* in) { return in->overlaps(out); });
 }
 
 }  // namespace lanewise::python

@@ -60,8 +60,7 @@ class call {
 array ready_for_arithmetic(array source);
 
 // Whether the library can write to `out` while it reads `inputs`.
-bool can_write_directly(const std::optional<array>& out,
-                        std::initializer_list<const array*> inputs);
+bool can_write_directly(const array& out, std::initializer_list<const array*> inputs);
 
 // Sets the Python exception for a failure of the library.
 void set_exception(const char* function, const error& failure);

@@ -91,7 +91,7 @@ nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle ou
   }
 
   const array table = row_major(given);
-  const array result = same_items && can_write_directly(target, {&table, &positions})
+  const array result = same_items && target && can_write_directly(*target, {&table, &positions})
                            ? *target
                            : in_call.empty(result_shape, std::nullopt);
   in_call.run([&](detail::backend on) {
@@ -109,11 +109,15 @@ nb::object flip(nb::handle a, nb::handle axis, nb::handle out) {
   const bool same_items = has_same_items(in_call, target);
 
   const array source = row_major(in_call.first());
-  const bool in_place = can_write_directly(target, {}) && target->data == source.data;
   const bool is_own_copy = !source.object.is(in_call.first().object);
-  const array result = same_items && (in_place || can_write_directly(target, {&source})) ? *target
-                       : is_own_copy ? source
-                                     : in_call.empty(shape, std::nullopt);
+  const auto choose_result = [&] {
+    if (target && same_items) {
+      const bool in_place = target->is_row_major() && target->data == source.data;
+      if (in_place || can_write_directly(*target, {&source})) return *target;
+    }
+    return is_own_copy ? source : in_call.empty(shape, std::nullopt);
+  };
+  const array result = choose_result();
   in_call.run([&](detail::backend on) {
     for (const array* from = &source;; from = &result, runs.unchoose()) {
       reverse(on, bytes_from(*from, runs.split()), bytes_of(result, runs.split()), {.axis = 1});

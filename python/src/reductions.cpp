@@ -188,10 +188,10 @@ nb::object reduce(const reduction& operation, nb::handle a, nb::handle axis, nb:
     types.written = types.declared = item_type_of<float>;
 
   const extents permutation = layout.permutation(source.order);
-  array result =
-      permutation.empty() && can_write_directly(target, {&source.items}) && types.fits(*target)
-          ? *target
-          : in_call.empty(layout.permuted_shape(permutation), types.declared);
+  array result = permutation.empty() && target && can_write_directly(*target, {&source.items}) &&
+                         types.fits(*target)
+                     ? *target
+                     : in_call.empty(layout.permuted_shape(permutation), types.declared);
   reduce_runs(in_call, operation, std::move(runs), source.items, result, types.written);
   if (!permutation.empty()) result = unpermuted(result, permutation);
   if (!target && result.type != wanted) result = result.converted(wanted);
@@ -215,7 +215,7 @@ nb::object reduce_segments(const segment_reduction& operation, nb::handle values
   const item_types types(in_call, operation.result, target);
 
   const array items = dense_source(in_call, types.read, true).items;
-  const array result = can_write_directly(target, {&items, &cuts}) && types.fits(*target)
+  const array result = target && can_write_directly(*target, {&items, &cuts}) && types.fits(*target)
                            ? *target
                            : in_call.empty(shape, types.declared);
   in_call.run([&](detail::backend on) {
