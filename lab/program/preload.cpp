@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 std::string preload_name(const char* file) {
   static const fs::path folder =
       fs::canonical("/proc/self/exe").parent_path() / LANEWISE_BIN_TO_LIB;
-  static const int descriptor = open(folder.c_str(), O_PATH | O_CLOEXEC);
+  static const int descriptor = open(folder.c_str(), O_PATH);  // `study` needs it after an exec
   if (!fs::exists(folder / file))
     throw cannot_judge((folder / file).lexically_normal().string() + " is missing");
   return fmt::format("/proc/{}/fd/{}/{}", getpid(), descriptor, file);

@@ -71,12 +71,12 @@ class Installed:
         (self.folder / "race.cu").write_text(RACE)
         done = self.lanewise("check", "race.cu")
         self.assertEqual(done.returncode, 1, done.stdout + done.stderr)
-        self.assertRegex(done.stdout + done.stderr, r"race\.cu:2\b.*race")
+        self.assertRegex(done.stdout + done.stderr, r"(?s)\nrace: .*race\.cu:2: read")
 
     def test_compare(self):
-        done = self.lanewise("compare", ROOT / "tests" / "lab" / "programs" / "stages.cu")
+        done = self.lanewise("compare", ROOT / "tests/lab/programs/stages.cu", "--", "generators")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertIn("agree", done.stdout)
+        self.assertIn("draw_tiled agrees with draw_naive", done.stdout)
 
 
 class WheelWithNvcc(Installed, unittest.TestCase):
