@@ -5,10 +5,11 @@ that of the array at hand.
 """
 
 import importlib
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -18,6 +19,18 @@ Array = Any
 Shape = tuple[int, ...]
 
 PER_THREAD_STREAM = 2  # cudaStreamPerThread
+
+
+def no_plain_memory() -> TypeError:
+    return TypeError(
+        "lanewise: a tensor has no plain memory; pass a dense one, not a sparse, nested, "
+        "quantized, distributed or meta tensor, nor one inside a torch.func transform"
+    )
+
+
+@lru_cache
+def row_major_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) or 1 for axis in range(len(shape)))
 
 
 class Framework(ABC):
@@ -85,11 +98,19 @@ class PyTorch(Framework):
     has_signed_sums = True
 
     def __init__(self) -> None:
-        self.torch = importlib.import_module("torch")
+        self.torch = torch = importlib.import_module("torch")
         self.forward_ad = importlib.import_module("torch.autograd.forward_ad")
+        self.tensor = torch.Tensor
+        self.address = torch.Tensor.data_ptr
+        self.is_tracing = torch._C._is_tracing
         # Tensor.__dlpack__ takes several times as long, and would make streams wait.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
-        self.address = self.torch.Tensor.data_ptr
+        # What code from torch.compile calls. The public ways would add half to a small call's time.
+        self.empty_on_cpu = torch._C._dynamo.guards._empty_strided_cpu
+        self.empty_on_current_gpu = torch._C._dynamo.guards._empty_strided_cuda
+        if torch.version.cuda:
+            self.current_gpu = torch._C._cuda_getDevice
+            self.current_stream = torch._C._cuda_getCurrentRawStream  # type: ignore[method-assign]
         self.dtypes = {
             name: value
             for name, value in vars(self.torch).items()
@@ -104,28 +125,29 @@ class PyTorch(Framework):
                 "lanewise: a tensor needs gradients, which Lanewise does not compute; "
                 "pass tensor.detach(), or call under torch.no_grad()"
             )
-        if self.torch._C._is_tracing():
+        if self.is_tracing():
             raise RuntimeError("lanewise: torch.jit.trace cannot record it; use a CUDA graph")
         if a.is_neg() or a.is_conj():
             a = a.resolve_neg().resolve_conj()
         try:
-            if a.data_ptr() or (a.numel() == 0 and not a.is_meta):
+            # A view of a storage with no memory has its offset for an address.
+            if not (offset := a.storage_offset()) or a.data_ptr() != offset * a.itemsize:
                 return self.to_dlpack(a)
         except (RuntimeError, BufferError) as failure:
-            raise self.not_plain() from failure
-        raise self.not_plain()
+            raise no_plain_memory() from failure
+        raise no_plain_memory()
 
     def has_tangent(self, a: Array) -> bool:
         return self.forward_ad.unpack_dual(a).tangent is not None
 
-    def not_plain(self) -> TypeError:
-        return TypeError(
-            "lanewise: a tensor has no plain memory; pass a dense one, not a sparse, nested, "
-            "quantized, distributed or meta tensor, nor one inside a torch.func transform"
-        )
-
     def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
-        return like.new_empty(shape, dtype=self.dtypes[dtype]) if dtype else like.new_empty(shape)
+        items = self.dtypes[dtype] if dtype else like.dtype
+        if type(like) is self.tensor:
+            if (gpu := like.get_device()) < 0:
+                return self.empty_on_cpu(shape, row_major_strides(shape), items)
+            if gpu == self.current_gpu():
+                return self.empty_on_current_gpu(shape, row_major_strides(shape), items)
+        return like.new_empty(shape, dtype=items)
 
     def converted(self, a: Array, dtype: str | None) -> Array:
         return self.empty(a, a.shape, dtype).copy_(a)
@@ -145,10 +167,6 @@ class PyTorch(Framework):
 
     def upload(self, like: Array, values: Array) -> Array:
         return self.torch.tensor(values, device=like.device)
-
-    def current_stream(self, gpu: int) -> int:
-        # torch.cuda.current_stream builds an object, which takes as long as the rest of a call.
-        return self.torch._C._cuda_getCurrentRawStream(gpu)  # type: ignore[no-any-return]
 
 
 class CuPy(Framework):
@@ -196,6 +214,9 @@ class Jax(Framework):
             )
         )
         self.copy = jax.jit(lambda a, dtype: jax.numpy.array(a, dtype), static_argnums=1)
+        self.narrowed = jax.jit(
+            lambda a, dtype: (a.astype(dtype), (a.astype(dtype) == a).all()), static_argnums=1
+        )
 
     def export(self, a: Array) -> object:
         if isinstance(a, self.jax.core.Tracer):
@@ -240,9 +261,9 @@ class Jax(Framework):
         if allowed == result.dtype or result.dtype.kind not in "iu":
             return result
         with self.jax.enable_x64(True):
-            narrow = result.astype(allowed)
-            if (narrow == result).all():
-                return narrow
+            narrow, fits = self.narrowed(result, allowed)
+        if fits:
+            return narrow
         raise OverflowError(
             f"lanewise: the result does not fit {allowed}; "
             'call jax.config.update("jax_enable_x64", True)'

@@ -119,6 +119,11 @@ void array::read_dlpack() {
   stride_bytes = row_major_strides(shape, type);
   for (std::size_t axis = 0; given->strides != nullptr && axis < shape.size(); ++axis)
     stride_bytes[axis] = given->strides[axis] * static_cast<std::int64_t>(type.bytes);
+  if (given->data == nullptr && size() > 0) {
+    const nb::object refusal = helper("no_plain_memory")();
+    PyErr_SetObject(refusal.type().ptr(), refusal.ptr());
+    throw nb::python_error();
+  }
   switch (given->device.device_type) {
     case nb::device::cpu::value:
     case nb::device::cuda_host::value: break;

@@ -48,7 +48,13 @@ def test_gradients_are_never_dropped_in_silence(torch_kind):
 
 def test_tensors_with_no_plain_memory(torch_kind):
     torch, a = torch_kind.module, torch_kind.of([[1.0, 2.0]])
+    freed = a.clone()
+    part_of_freed = freed[:, 1:]
+    freed.untyped_storage().resize_(0)
     for call in (
+        lambda: lw.sum(freed),
+        lambda: lw.sum(part_of_freed),
+        lambda: torch.func.functionalize(lambda x: lw.sum(x[:, 1:]))(a),
         lambda: lw.sum(a.to_sparse()),
         lambda: lw.sum(a.to("meta")),
         lambda: torch.vmap(lw.sum)(a),
