@@ -39,10 +39,14 @@ class Framework(ABC):
     has_signed_sums = False  # whether unsigned integers add into int64
     finish: Callable[[Array], Array] | None = None  # the last step before a new array is returned
     address: Callable[[Array], int] | None = None  # of a new array, if that beats exporting it
+    exchange_api: object = None  # the capsule of DLPack's C functions, which beat any export
 
     @abstractmethod
     def export(self, a: Array) -> object:
-        """A capsule that describes its memory. No stream is made to wait for another."""
+        """A capsule that describes its memory, or an array for `exchange_api` to describe.
+
+        No stream is made to wait for another.
+        """
 
     @abstractmethod
     def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array: ...
@@ -103,7 +107,8 @@ class PyTorch(Framework):
         self.tensor = torch.Tensor
         self.address = torch.Tensor.data_ptr
         self.is_tracing = torch._C._is_tracing
-        # Tensor.__dlpack__ takes several times as long, and would make streams wait.
+        self.exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+        # For releases without it. Tensor.__dlpack__ is slower, and would make streams wait.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
         # What code from torch.compile calls. The public ways would add half to a small call's time.
         self.empty_on_cpu = torch._C._dynamo.guards._empty_strided_cpu
@@ -132,7 +137,7 @@ class PyTorch(Framework):
         try:
             # A view of a storage with no memory has its offset for an address.
             if not (offset := a.storage_offset()) or a.data_ptr() != offset * a.itemsize:
-                return self.to_dlpack(a)
+                return a if self.exchange_api else self.to_dlpack(a)
         except (RuntimeError, BufferError) as failure:
             raise no_plain_memory() from failure
         raise no_plain_memory()
@@ -150,7 +155,7 @@ class PyTorch(Framework):
         return like.new_empty(shape, dtype=items)
 
     def converted(self, a: Array, dtype: str | None) -> Array:
-        return self.empty(a, a.shape, dtype).copy_(a)
+        return self.empty(a, tuple(a.shape), dtype).copy_(a)
 
     def claim_output(self, out: Array) -> None:
         if out.is_neg() or out.is_conj():

@@ -1,7 +1,5 @@
 #include "python/src/array.hpp"
 
-#include <nanobind/ndarray.h>
-
 #include <array>
 #include <bit>
 #include <functional>
@@ -60,6 +58,13 @@ extents row_major_strides(const extents& shape, item_type type) {
   return strides;
 }
 
+[[noreturn]] void raise_no_plain_memory() {
+  PyErr_Clear();
+  const nb::object refusal = helper("no_plain_memory")();
+  PyErr_SetObject(refusal.type().ptr(), refusal.ptr());
+  throw nb::python_error();
+}
+
 nb::object name_or_none(std::optional<item_type> type) {
   if (!type) return nb::none();
   return nb::str(dtype_name(*type));
@@ -68,11 +73,16 @@ nb::object name_or_none(std::optional<item_type> type) {
 }  // namespace
 
 array::array(const framework& its_owner, nb::object its_object)
-    : owner(&its_owner), object(std::move(its_object)), capsule_(owner->export_memory(object)) {
-  if (PyCapsule_IsValid(capsule_.ptr(), nullptr) != 0) {
+    : owner(&its_owner), object(std::move(its_object)), exported_(owner->export_memory(object)) {
+  if (owner->describe != nullptr) {
+    nb::dlpack::dltensor described;
+    if (owner->describe(exported_.ptr(), &described) != 0) raise_no_plain_memory();
+    read(described);
+  } else if (PyCapsule_IsValid(exported_.ptr(), nullptr) != 0) {
     read_array_interface();
   } else {
-    read_dlpack();
+    // The capsule is not consumed, so it releases the tensor itself.
+    read(*static_cast<nb::dlpack::dltensor*>(nb::borrow<nb::capsule>(exported_).data("dltensor")));
   }
 }
 
@@ -100,35 +110,27 @@ array array::transposed(const extents& axes) const {
   return {*owner, owner->transposed(object, as_tuple(axes))};
 }
 
-// The capsule is not consumed, so it releases the tensor itself.
-void array::read_dlpack() {
-  const auto* given =
-      static_cast<nb::dlpack::dltensor*>(PyCapsule_GetPointer(capsule_.ptr(), "dltensor"));
-  if (given == nullptr) throw nb::python_error();
-  const nb::dlpack::dtype dtype = given->dtype;
+void array::read(const nb::dlpack::dltensor& given) {
+  const nb::dlpack::dtype dtype = given.dtype;
   const std::size_t bits = std::size_t{dtype.bits} * dtype.lanes;
   if (bits % 8 != 0) {
     throw nb::type_error(
         ("items of " + dtype_text() + " are not whole bytes; convert them to a wider type")
             .c_str());
   }
-  data = static_cast<char*>(given->data) + given->byte_offset;
+  data = static_cast<char*>(given.data) + given.byte_offset;
   type = type_from(kind_from(dtype), bits / 8);
   is_native = reinterpret_cast<std::uintptr_t>(data) % type.alignment == 0;
-  shape.assign(given->shape, given->shape + given->ndim);
+  shape.assign(given.shape, given.shape + given.ndim);
   stride_bytes = row_major_strides(shape, type);
-  for (std::size_t axis = 0; given->strides != nullptr && axis < shape.size(); ++axis)
-    stride_bytes[axis] = given->strides[axis] * static_cast<std::int64_t>(type.bytes);
-  if (given->data == nullptr && size() > 0) {
-    const nb::object refusal = helper("no_plain_memory")();
-    PyErr_SetObject(refusal.type().ptr(), refusal.ptr());
-    throw nb::python_error();
-  }
-  switch (given->device.device_type) {
+  for (std::size_t axis = 0; given.strides != nullptr && axis < shape.size(); ++axis)
+    stride_bytes[axis] = given.strides[axis] * static_cast<std::int64_t>(type.bytes);
+  if (given.data == nullptr && size() > 0) raise_no_plain_memory();
+  switch (given.device.device_type) {
     case nb::device::cpu::value:
     case nb::device::cuda_host::value: break;
     case nb::device::cuda::value:
-    case nb::device::cuda_managed::value: gpu = given->device.device_id; break;
+    case nb::device::cuda_managed::value: gpu = given.device.device_id; break;
     default:
       throw nb::value_error(("an array is on " + text_of(object.attr("device")) +
                              "; move it to the CPU or to a CUDA device")
@@ -137,7 +139,8 @@ void array::read_dlpack() {
 }
 
 void array::read_array_interface() {
-  const auto& given = *static_cast<array_interface*>(PyCapsule_GetPointer(capsule_.ptr(), nullptr));
+  const auto& given =
+      *static_cast<array_interface*>(PyCapsule_GetPointer(exported_.ptr(), nullptr));
   const bool is_bfloat = given.kind == 'V' && given.item_bytes == 2 &&
                          text_of(object.attr("dtype").attr("name")) == "bfloat16";
   constexpr int native = array_interface::aligned_and_not_swapped;

@@ -30,6 +30,7 @@ class array {
 
   [[nodiscard]] std::int64_t size() const;
   [[nodiscard]] bool is_row_major() const;
+  [[nodiscard]] bool is_ready() const { return is_native && is_row_major(); }  // for arithmetic
   // Both must be dense, in any order of their axes.
   [[nodiscard]] bool overlaps(const array& other) const;
 
@@ -47,10 +48,10 @@ class array {
 
  private:
   array() = default;
-  void read_dlpack();
+  void read(const nb::dlpack::dltensor& given);
   void read_array_interface();
 
-  nb::object capsule_;  // keeps the memory, which may be a copy's
+  nb::object exported_;  // keeps the memory, which may be a copy's
 };
 
 // What all four frameworks call a type that is not opaque.

@@ -52,7 +52,7 @@ array call::integers(const char* argument, nb::handle given) const {
     found = array(*first_.owner, first_.owner->upload(first_.object, found.object));
   }
   check_beside_first(argument, found, /*any_kind_on_cpu=*/true);
-  found = ready_for_arithmetic(std::move(found));
+  if (!found.is_ready()) found = found.converted(found.type);
   if (found.type.kind == item_kind::boolean) found.type.kind = item_kind::unsigned_integer;
   return found;
 }
@@ -124,11 +124,6 @@ void set_exception(const char* function, const error& failure) {
   const std::string message = failure.what();  // it starts with the C++ function's name
   PyErr_Format(exception_for(failure.code()), "lanewise.%s%s", function,
                message.substr(message.find(": ")).c_str());
-}
-
-array ready_for_arithmetic(array source) {
-  if (source.is_native && source.is_row_major()) return source;
-  return source.converted(source.type);
 }
 
 bool can_write_directly(const array& out, std::initializer_list<const array*> inputs) {

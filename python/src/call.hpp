@@ -56,9 +56,6 @@ class call {
   detail::backend backend_;
 };
 
-// `source`, if it is row-major and native already.
-array ready_for_arithmetic(array source);
-
 // Whether the library can write to `out` while it reads `inputs`.
 bool can_write_directly(const array& out, std::initializer_list<const array*> inputs);
 

@@ -4,6 +4,27 @@
 #include <unordered_map>
 
 namespace lanewise::python {
+namespace {
+
+// The start of DLPackExchangeAPI, in DLPack 1.
+struct exchange_api {
+  std::uint32_t major_version, minor_version;
+  const exchange_api* older;
+  void *allocate, *export_owning, *import_owning;
+  decltype(framework::describe) describe;
+};
+
+decltype(framework::describe) describer_in(const nb::object& capsule) {
+  if (capsule.is_none()) return nullptr;
+  const auto* api =
+      static_cast<const exchange_api*>(nb::cast<nb::capsule>(capsule).data("dlpack_exchange_api"));
+  while (api != nullptr && api->major_version != 1) api = api->older;
+  if (api == nullptr || api->describe == nullptr)
+    throw nb::import_error("lanewise: this framework no longer offers DLPack 1; upgrade lanewise");
+  return api->describe;
+}
+
+}  // namespace
 
 framework::framework(const nb::object& adapter)
     : name(adapter.attr("name")),
@@ -17,6 +38,7 @@ framework::framework(const nb::object& adapter)
       claim_output(adapter.attr("claim_output")),
       assign(adapter.attr("assign")),
       finish(adapter.attr("finish")),
+      describe(describer_in(adapter.attr("exchange_api"))),
       waits(nb::cast<bool>(adapter.attr("waits"))),
       has_signed_sums(nb::cast<bool>(adapter.attr("has_signed_sums"))) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 
 namespace lanewise::python {
 
@@ -15,6 +16,8 @@ struct framework {
 
   nb::object name, export_memory, empty, address, converted, transposed, upload, current_stream,
       claim_output, assign, finish;
+  // Null, or describes an array for as long as it is unchanged. Not 0 means that it has raised.
+  int (*describe)(void* object, nb::dlpack::dltensor* out);
   bool waits;
   bool has_signed_sums;
 };

@@ -164,13 +164,28 @@ void reduce_runs(const call& in_call, const reduction& operation, axis_runs runs
   pass_into(result);
 }
 
+// The commonest call, with nothing to plan. Planning would add a tenth to a small one's time.
+nb::object reduce_all(const call& in_call, const reduction& operation) {
+  const array& items = in_call.first();
+  const item_types types(in_call, operation.result, std::nullopt);
+  const array result = in_call.empty({}, types.declared);
+  in_call.run([&](detail::backend on) {
+    operation.apply(on, {items.data, items.type, items.size()}, {result.data, types.written, {}},
+                    {});
+  });
+  return call::deliver(result, std::nullopt);
+}
+
 }  // namespace
 
 nb::object reduce(const reduction& operation, nb::handle a, nb::handle axis, nb::handle out,
                   bool keepdims) {
   const call in_call(operation.name, "a", a);
   check_items(in_call, operation.result);
-  const extents& shape = in_call.first().shape;
+  const array& given = in_call.first();
+  if (axis.is_none() && out.is_none() && !keepdims && given.is_ready() && given.size() > 0)
+    return reduce_all(in_call, operation);
+  const extents& shape = given.shape;
   const axis_choice chosen = axes_to_reduce(in_call, operation.result, axis);
   const result_layout layout(shape, chosen, keepdims);
   const std::optional<array> target = in_call.output(out, layout.shape);

@@ -6,12 +6,20 @@ import sys
 import lanewise as lw
 import numpy as np
 import pytest
-from kinds import assert_same
+from kinds import assert_same, need
 
 
 def test_importing_loads_no_framework():
     code = "import sys, lanewise; print({'torch', 'jax', 'cupy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_torch_too_old_for_the_exchange_api():
+    need("torch")
+    code = """import torch, lanewise as lw
+torch.Tensor.__dlpack_c_exchange_api__ = None
+print(lw.flip(torch.arange(6).view(2, 3).T[1:], 0).tolist())"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[[2, 5], [1, 4]]\n"
 
 
 def test_torch_bfloat16_and_complex(torch_kind):
