@@ -59,6 +59,10 @@ class Framework(ABC):
     def claim_output(self, out: Array) -> None:
         """Raises unless it may be written."""
 
+    def is_conjugated(self, a: Array) -> bool:
+        """Whether its memory holds the conjugates of its items, which only a copy undoes."""
+        return False
+
     def transposed(self, a: Array, axes: Shape) -> Array:
         return a.transpose(axes)
 
@@ -132,8 +136,8 @@ class PyTorch(Framework):
             )
         if self.is_tracing():
             raise RuntimeError("lanewise: torch.jit.trace cannot record it; use a CUDA graph")
-        if a.is_neg() or a.is_conj():
-            a = a.resolve_neg().resolve_conj()
+        if a.is_neg():
+            a = a.resolve_neg()
         try:
             # A view of a storage with no memory has its offset for an address.
             if not (offset := a.storage_offset()) or a.data_ptr() != offset * a.itemsize:
@@ -148,10 +152,11 @@ class PyTorch(Framework):
     def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
         items = self.dtypes[dtype] if dtype else like.dtype
         if type(like) is self.tensor:
+            strides = shape and row_major_strides(shape)
             if (gpu := like.get_device()) < 0:
-                return self.empty_on_cpu(shape, row_major_strides(shape), items)
+                return self.empty_on_cpu(shape, strides, items)
             if gpu == self.current_gpu():
-                return self.empty_on_current_gpu(shape, row_major_strides(shape), items)
+                return self.empty_on_current_gpu(shape, strides, items)
         return like.new_empty(shape, dtype=items)
 
     def converted(self, a: Array, dtype: str | None) -> Array:
@@ -163,6 +168,9 @@ class PyTorch(Framework):
         self.export(out)
         # So that autograd notices, if it has saved this tensor for a backward pass.
         self.torch.autograd.graph.increment_version(out)
+
+    def is_conjugated(self, a: Array) -> bool:
+        return bool(a.is_conj())
 
     def transposed(self, a: Array, axes: Shape) -> Array:
         return a.permute(axes)

@@ -41,7 +41,7 @@ def sum(a: Array, axis: Axes = None, *, out: Array = None, keepdims: bool = Fals
 
     Integers add in 64 bits and wrap. Half types add in float32. A wider float `out` widens the sum.
     """
-    return core.sum(a, axis, out, bool(keepdims))
+    return core.sum(a, axis, out, keepdims)
 
 
 def exact_sum(a: Array, axis: Axes = None, *, out: Array = None, keepdims: bool = False) -> Array:
@@ -49,27 +49,27 @@ def exact_sum(a: Array, axis: Axes = None, *, out: Array = None, keepdims: bool 
 
     It is rounded to the dtype of `out`, or else of `a`: float16, bfloat16, float32 or float64.
     """
-    return core.exact_sum(a, axis, out, bool(keepdims))
+    return core.exact_sum(a, axis, out, keepdims)
 
 
 def min(a: Array, axis: Axes = None, out: Array = None, keepdims: bool = False) -> Array:
     """The least item along one axis, several or all, as numpy.min. NaN wins, and -0 is below +0."""
-    return core.min(a, axis, out, bool(keepdims))
+    return core.min(a, axis, out, keepdims)
 
 
 def max(a: Array, axis: Axes = None, out: Array = None, keepdims: bool = False) -> Array:
     """The greatest item along one axis, several or all, as numpy.max. NaN wins; +0 is above -0."""
-    return core.max(a, axis, out, bool(keepdims))
+    return core.max(a, axis, out, keepdims)
 
 
 def argmin(a: Array, axis: Axis = None, out: Array = None, *, keepdims: bool = False) -> Array:
     """The position of the first NaN or least item, along an axis or flat, as numpy.argmin."""
-    return core.argmin(a, axis, out, bool(keepdims))
+    return core.argmin(a, axis, out, keepdims)
 
 
 def argmax(a: Array, axis: Axis = None, out: Array = None, *, keepdims: bool = False) -> Array:
     """The position of the first NaN or greatest item, along an axis or flat, as numpy.argmax."""
-    return core.argmax(a, axis, out, bool(keepdims))
+    return core.argmax(a, axis, out, keepdims)
 
 
 def segment_sum(values: Array, offsets: Array, out: Array = None, mode: str = "raise") -> Array:

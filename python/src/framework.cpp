@@ -32,6 +32,7 @@ framework::framework(const nb::object& adapter)
       empty(adapter.attr("empty")),
       address(adapter.attr("address")),
       converted(adapter.attr("converted")),
+      is_conjugated(adapter.attr("is_conjugated")),
       transposed(adapter.attr("transposed")),
       upload(adapter.attr("upload")),
       current_stream(adapter.attr("current_stream")),

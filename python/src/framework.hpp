@@ -14,8 +14,8 @@ struct framework {
   // Null for what is no array, such as a list.
   static const framework* of(nb::handle object);
 
-  nb::object name, export_memory, empty, address, converted, transposed, upload, current_stream,
-      claim_output, assign, finish;
+  nb::object name, export_memory, empty, address, converted, is_conjugated, transposed, upload,
+      current_stream, claim_output, assign, finish;
   // Null, or describes an array for as long as it is unchanged. Not 0 means that it has raised.
   int (*describe)(void* object, nb::dlpack::dltensor* out);
   bool waits;

@@ -57,10 +57,10 @@ void bind(nb::module_& module) {
   for (const reduction& one : reductions) {
     module.def(
         one.name,
-        [&one](handle a, handle axis, handle out, bool keepdims) {
-          return reduce(one, a, axis, out, keepdims);
+        [&one](handle a, handle axis, handle out, handle keepdims) {
+          return reduce(one, a, axis, out, static_cast<bool>(nb::bool_(keepdims)));
         },
-        any, any, any, nb::arg());
+        any, any, any, any);
   }
   for (const segment_reduction& one : segment_reductions) {
     module.def(

@@ -17,7 +17,11 @@ detail::input bytes_from(const array& items, const shape& seen_as) {
   return {items.data, bytes_of(items, seen_as).type, seen_as};
 }
 
-array row_major(const array& items) { return items.is_row_major() ? items : items.converted(); }
+array row_major(const array& items) {
+  const bool is_conjugated = items.type.kind == item_kind::opaque &&
+                             nb::cast<bool>(items.owner->is_conjugated(items.object));
+  return items.is_row_major() && !is_conjugated ? items : items.converted();
+}
 
 // Raises unless they differ at most in their byte order.
 bool has_same_items(const call& in_call, const std::optional<array>& out) {

@@ -37,6 +37,18 @@ bool host_can_read(const void* address) {
   return process_vm_readv(getpid(), &target, 1, &source, 1, 0) == 1;
 }
 
+void require_a_gpu(const char* operation) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  int driver_version = 0;
+  cudaDriverGetVersion(&driver_version);
+  fail(error_code::no_gpu, operation, "no GPU is available (",
+       driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status),
+       "); lanewise::cpu needs none");
+}
+
 tally tally_at(void* memory) {
   return {static_cast<unsigned*>(memory), static_cast<char*>(memory) + counter_bytes};
 }
@@ -56,14 +68,14 @@ struct gpu_call::device {
     l2_bytes = query(cudaDevAttrL2CacheSize);
   }
 
-  static device& current(const gpu_call& call) {
+  static device& numbered(const gpu_call& call, int ordinal) {
     // Never destroyed, so that the destructor of a caller's static object may still call us.
     static auto& known = *new std::map<int, device>;
     static std::mutex known_mutex;
-    int ordinal = 0;
-    call.check(cudaGetDevice(&ordinal), "find the current GPU");
+    thread_local device* latest = nullptr;
+    if (latest != nullptr && latest->ordinal == ordinal) return *latest;
     const std::scoped_lock lock(known_mutex);
-    return known.try_emplace(ordinal, call, ordinal).first->second;
+    return *(latest = &known.try_emplace(ordinal, call, ordinal).first->second);
   }
 
   void* try_to_allocate(const gpu_call& call, std::size_t bytes) {
@@ -125,19 +137,15 @@ struct gpu_call::device {
 
 gpu_call::gpu_call(const char* operation, gpu on, std::initializer_list<operand> arrays)
     : operation_(operation), stream_(on.stream != nullptr ? on.stream : cudaStreamLegacy) {
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    cudaGetLastError();
-    int driver_version = 0;
-    cudaDriverGetVersion(&driver_version);
-    fail(error_code::no_gpu, operation, "no GPU is available (",
-         driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status),
-         "); lanewise::cpu needs none");
+  int ordinal = 0;
+  if (const cudaError_t status = cudaGetDevice(&ordinal); status != cudaSuccess) {
+    require_a_gpu(operation);
+    check(status, "find the current GPU");
   }
   // Work on the legacy stream would ruin the capture of any blocking stream. Asking first only
   // throws.
   if (stream_ == cudaStreamLegacy) static_cast<void>(capturing());
-  device_ = &device::current(*this);
+  device_ = &device::numbered(*this, ordinal);
   for (const operand& array : arrays) require_reachable(array);
   // Last, because the destructor undoes it.
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;

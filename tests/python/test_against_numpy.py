@@ -112,11 +112,12 @@ def test_take(kind, data, mode):
     least = 0 if dtype.startswith("u") else -reach
     picks = data.draw(generators).integers(least, max(reach, 1), shape, dtype)
     indices = picks.tolist() if picks.size and data.draw(st.booleans()) else kind.of(picks)
+    numpys_mode = "clip" if mode == "wrap" and length == 0 else mode  # or NumPy never returns
     assert_as_numpy(
         data,
         kind,
         lambda out: lw.take(a, indices, axis, out, mode),
-        lambda: np.take(values, picks.astype(np.int64), axis, mode=mode),
+        lambda: np.take(values, picks.astype(np.int64), axis, mode=numpys_mode),
     )
 
 

@@ -30,6 +30,7 @@ def test_torch_bfloat16_and_complex(torch_kind):
     assert lw.argmax(a) == a.argmax()
     lazily_conjugated = torch_kind.of([1 + 2j, 3 - 4j]).conj()
     assert lw.flip(lazily_conjugated).tolist() == [3 + 4j, 1 - 2j]
+    assert lw.take(lazily_conjugated, [1]).tolist() == [3 + 4j]
     assert lw.sum(lazily_conjugated.imag) == 2
 
 
