@@ -8,8 +8,8 @@ find_package(nanobind CONFIG REQUIRED)
 find_program(PATCHELF patchelf REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS
-  src/array.cpp src/axes.cpp src/call.cpp src/device_guard.cpp src/framework.cpp src/module.cpp
-  src/moves.cpp src/reductions.cpp)
+  src/array.cpp src/axes.cpp src/bools.cu src/call.cpp src/device_guard.cpp src/framework.cpp
+  src/module.cpp src/moves.cpp src/reductions.cpp)
 lanewise_own_target(_core)
 target_link_libraries(_core PRIVATE lanewise CUDA::cudart)
 

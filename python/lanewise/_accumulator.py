@@ -1,4 +1,5 @@
 import importlib
+import operator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,9 +26,11 @@ class ExactAccumulator:
     format_version: ClassVar[int] = core.format_version
 
     def __init__(self, state: Any = None, version: int = 1) -> None:
-        if state is None:
+        version = operator.index(version)
+        if state is None and version == self.format_version:
             self._sum = core.Accumulator()
             return
+        state = [0] * core.state_size if state is None else state
         items = state.tolist() if hasattr(state, "tolist") else state
         if np.shape(items) != (core.state_size,) or not all(
             isinstance(item, int | np.int64) and abs(int(item)) < 2**63 for item in items

@@ -111,6 +111,7 @@ class PyTorch(Framework):
         self.tensor = torch.Tensor
         self.address = torch.Tensor.data_ptr
         self.is_tracing = torch._C._is_tracing
+        self.dispatch_modes = torch._C._len_torch_dispatch_stack
         self.exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         # For releases without it. Tensor.__dlpack__ is slower, and would make streams wait.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
@@ -134,8 +135,8 @@ class PyTorch(Framework):
                 "lanewise: a tensor needs gradients, which Lanewise does not compute; "
                 "pass tensor.detach(), or call under torch.no_grad()"
             )
-        if self.is_tracing():
-            raise RuntimeError("lanewise: torch.jit.trace cannot record it; use a CUDA graph")
+        if self.is_tracing() or (self.dispatch_modes() and self.is_under_make_fx()):
+            raise RuntimeError("lanewise: PyTorch's tracers cannot record it; use a CUDA graph")
         if a.is_neg():
             a = a.resolve_neg()
         try:
@@ -145,6 +146,10 @@ class PyTorch(Framework):
         except (RuntimeError, BufferError) as failure:
             raise no_plain_memory() from failure
         raise no_plain_memory()
+
+    def is_under_make_fx(self) -> bool:
+        internals = self.torch._C
+        return internals._get_dispatch_mode(internals._TorchDispatchModeKey.PROXY) is not None
 
     def has_tangent(self, a: Array) -> bool:
         return self.forward_ad.unpack_dual(a).tangent is not None
@@ -247,7 +252,7 @@ class Jax(Framework):
             raise
 
     def empty(self, like: Array, shape: Shape, dtype: str | None) -> Array:
-        with self.jax.enable_x64(True):
+        with self.jax.enable_x64(True), self.jax.disable_jit(False):  # or the device is ignored
             return self.allocator(*like.devices())(shape, np.dtype(dtype or like.dtype))
 
     def converted(self, a: Array, dtype: str | None) -> Array:

@@ -89,7 +89,7 @@ array::array(const framework& its_owner, nb::object its_object)
 array array::empty_like(const extents& new_shape, std::optional<item_type> new_type) const {
   if (is_native && new_type == type) new_type.reset();
   nb::object made = owner->empty(object, as_tuple(new_shape), name_or_none(new_type));
-  if (owner->address.is_none()) return {*owner, std::move(made)};
+  if (!owner->address) return derived(std::move(made));
   // All but its address is known, and an export would be a good part of a small call's time.
   array result;
   result.owner = owner;
@@ -103,11 +103,19 @@ array array::empty_like(const extents& new_shape, std::optional<item_type> new_t
 }
 
 array array::converted(std::optional<item_type> new_type) const {
-  return {*owner, owner->converted(object, name_or_none(new_type))};
+  return derived(owner->converted(object, name_or_none(new_type)));
 }
 
 array array::transposed(const extents& axes) const {
-  return {*owner, owner->transposed(object, as_tuple(axes))};
+  return derived(owner->transposed(object, as_tuple(axes)));
+}
+
+array array::derived(nb::object made) const {
+  array result(*owner, std::move(made));
+  if (result.gpu == gpu) return result;
+  throw std::runtime_error("lanewise: " + text_of(owner->name) + " moved the work from " +
+                           device_text() + " to " + result.device_text() +
+                           "; commit the array to its device");
 }
 
 void array::read(const nb::dlpack::dltensor& given) {

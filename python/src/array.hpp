@@ -48,6 +48,7 @@ class array {
 
  private:
   array() = default;
+  [[nodiscard]] array derived(nb::object made) const;
   void read(const nb::dlpack::dltensor& given);
   void read_array_interface();
 

@@ -6,6 +6,17 @@
 #include <utility>
 
 namespace lanewise::python {
+namespace {
+
+// An array with no axes looks like one, but has no length.
+bool is_sequence(nb::handle value) {
+  if (PySequence_Check(value.ptr()) == 0 || nb::isinstance<nb::str>(value)) return false;
+  const bool has_length = PyObject_Length(value.ptr()) >= 0;
+  PyErr_Clear();
+  return has_length;
+}
+
+}  // namespace
 
 std::size_t one_axis(const call& in_call, nb::handle axis, std::size_t rank) {
   if (PyIndex_Check(axis.ptr()) == 0 || nb::isinstance<nb::bool_>(axis)) {
@@ -24,7 +35,7 @@ std::size_t one_axis(const call& in_call, nb::handle axis, std::size_t rank) {
 
 axis_choice several_axes(const call& in_call, nb::handle axes, std::size_t rank) {
   axis_choice chosen(rank, axes.is_none());
-  if (nb::isinstance<nb::tuple>(axes) || nb::isinstance<nb::list>(axes)) {
+  if (is_sequence(axes)) {
     for (const nb::handle axis : axes) {
       const std::size_t one = one_axis(in_call, axis, rank);
       if (chosen[one])

@@ -13,7 +13,7 @@ using axis_choice = std::vector<bool>;
 
 // From an integer. Raises NumPy's AxisError if the array has no such axis.
 std::size_t one_axis(const call& in_call, nb::handle axis, std::size_t rank);
-// From None, which is all of them, an integer, or a tuple or list of integers.
+// From None, which is all of them, an integer, or a sequence of integers.
 axis_choice several_axes(const call& in_call, nb::handle axes, std::size_t rank);
 
 // The axes from the widest stride to the narrowest, if the array fills its memory with no gaps.

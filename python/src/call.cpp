@@ -1,5 +1,7 @@
 #include "python/src/call.hpp"
 
+#include "python/src/bools.hpp"
+
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
@@ -53,8 +55,21 @@ array call::integers(const char* argument, nb::handle given) const {
   }
   check_beside_first(argument, found, /*any_kind_on_cpu=*/true);
   if (!found.is_ready()) found = found.converted(found.type);
+  found = with_plain_bools(std::move(found));
   if (found.type.kind == item_kind::boolean) found.type.kind = item_kind::unsigned_integer;
   return found;
+}
+
+array call::with_plain_bools(array dense) const {
+  bool is_plain = dense.type.kind != item_kind::boolean;
+  if (!is_plain)
+    run([&](detail::backend on) {
+      is_plain = are_known_to_be_plain(on, dense.data, dense.size());
+    });
+  if (is_plain) return dense;
+  array plain = dense.empty_like(dense.shape, dense.type);
+  run([&](detail::backend on) { make_plain(on, dense.data, plain.data, dense.size()); });
+  return plain;
 }
 
 std::optional<array> call::output(nb::handle out, const extents& shape) const {
@@ -95,8 +110,7 @@ void call::finish_work() const {
 }
 
 nb::object call::deliver(const array& result, const std::optional<array>& out) {
-  if (!out)
-    return result.owner->finish.is_none() ? result.object : result.owner->finish(result.object);
+  if (!out) return result.owner->finish ? result.owner->finish(result.object) : result.object;
   if (!result.object.is(out->object)) out->owner->assign(out->object, result.object);
   return out->object;
 }

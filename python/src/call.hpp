@@ -26,11 +26,14 @@ class call {
     return first_.empty_like(shape, type);
   }
 
+  // `dense` itself, unless it holds bools whose bytes may be above 1. Then a copy, byte for byte.
+  [[nodiscard]] array with_plain_bools(array dense) const;
+
   // Runs `work(backend)` without the GIL.
   template <class Work>
   void run(const Work& work) const {
     try {
-      const nb::gil_scoped_release unlocked;
+      const without_gil unlocked;
       work(backend_);
       finish_work();
     } catch (const error& failure) {

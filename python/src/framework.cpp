@@ -28,17 +28,17 @@ decltype(framework::describe) describer_in(const nb::object& capsule) {
 
 framework::framework(const nb::object& adapter)
     : name(adapter.attr("name")),
-      export_memory(adapter.attr("export")),
-      empty(adapter.attr("empty")),
-      address(adapter.attr("address")),
-      converted(adapter.attr("converted")),
-      is_conjugated(adapter.attr("is_conjugated")),
-      transposed(adapter.attr("transposed")),
-      upload(adapter.attr("upload")),
-      current_stream(adapter.attr("current_stream")),
-      claim_output(adapter.attr("claim_output")),
-      assign(adapter.attr("assign")),
-      finish(adapter.attr("finish")),
+      export_memory{adapter.attr("export")},
+      empty{adapter.attr("empty")},
+      address{adapter.attr("address")},
+      converted{adapter.attr("converted")},
+      is_conjugated{adapter.attr("is_conjugated")},
+      transposed{adapter.attr("transposed")},
+      upload{adapter.attr("upload")},
+      current_stream{adapter.attr("current_stream")},
+      claim_output{adapter.attr("claim_output")},
+      assign{adapter.attr("assign")},
+      finish{adapter.attr("finish")},
       describe(describer_in(adapter.attr("exchange_api"))),
       waits(nb::cast<bool>(adapter.attr("waits"))),
       has_signed_sums(nb::cast<bool>(adapter.attr("has_signed_sums"))) {}
@@ -57,8 +57,9 @@ const framework* framework::of(nb::handle object) {
   return by_type[type.inc_ref().ptr()] = found;
 }
 
-nb::object helper(const char* name) {
-  return nb::module_::import_("lanewise._frameworks").attr(name);
+python_function helper(const char* name) {
+  return or_sleep_at_exit(
+      [&] { return python_function{nb::module_::import_("lanewise._frameworks").attr(name)}; });
 }
 
 }  // namespace lanewise::python

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "python/src/gil.hpp"
+
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
@@ -14,7 +16,8 @@ struct framework {
   // Null for what is no array, such as a list.
   static const framework* of(nb::handle object);
 
-  nb::object name, export_memory, empty, address, converted, is_conjugated, transposed, upload,
+  nb::object name;
+  python_function export_memory, empty, address, converted, is_conjugated, transposed, upload,
       current_stream, claim_output, assign, finish;
   // Null, or describes an array for as long as it is unchanged. Not 0 means that it has raised.
   int (*describe)(void* object, nb::dlpack::dltensor* out);
@@ -23,6 +26,6 @@ struct framework {
 };
 
 // A function of _frameworks.py.
-nb::object helper(const char* name);
+python_function helper(const char* name);
 
 }  // namespace lanewise::python

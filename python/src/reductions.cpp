@@ -53,9 +53,9 @@ class item_types {
     }
     if (result == yields::exact_sum) written = out.type;
     if (result != yields::sum || !is_float(out.type) || out.type == read) return;
-    if (!is_float(read) || out.type == item_type_of<double>) {
-      read = written = out.type;
-    } else if (read.bytes == 2) {
+    if (is_float(read) ? out.type == item_type_of<double> : read.bytes == 8) {
+      read = written = item_type_of<double>;  // so that a sum of 64-bit integers does not wrap
+    } else if (is_float(read) && read.bytes == 2) {
       written = item_type_of<float>;
     }
   }
@@ -67,7 +67,7 @@ struct dense_source {
     std::optional<extents> found = dense_order(items);
     const bool usable =
         found && items.is_native && items.type == type && (in_any_order || items.is_row_major());
-    if (!usable) items = items.converted(type);
+    items = in_call.with_plain_bools(usable ? std::move(items) : items.converted(type));
     order = usable ? std::move(*found) : row_major_order(items.shape.size());
   }
 
@@ -183,7 +183,8 @@ nb::object reduce(const reduction& operation, nb::handle a, nb::handle axis, nb:
   const call in_call(operation.name, "a", a);
   check_items(in_call, operation.result);
   const array& given = in_call.first();
-  if (axis.is_none() && out.is_none() && !keepdims && given.is_ready() && given.size() > 0)
+  if (axis.is_none() && out.is_none() && !keepdims && given.is_ready() && given.size() > 0 &&
+      given.type.kind != item_kind::boolean)
     return reduce_all(in_call, operation);
   const extents& shape = given.shape;
   const axis_choice chosen = axes_to_reduce(in_call, operation.result, axis);
@@ -228,6 +229,12 @@ nb::object reduce_segments(const segment_reduction& operation, nb::handle values
   const extents shape{std::max<std::int64_t>(cuts.size() - 1, 0)};
   const std::optional<array> target = in_call.output(out, shape);
   const item_types types(in_call, operation.result, target);
+  // An empty segment gives the type's limit, which another integer type would mangle.
+  if (target && operation.result == yields::item && is_integer(target->type) &&
+      target->type != types.written) {
+    in_call.raise(PyExc_TypeError, "`out` has dtype " + target->dtype_text() + "; expected " +
+                                       dtype_name(types.written));
+  }
 
   const array items = dense_source(in_call, types.read, true).items;
   const array result = target && can_write_directly(*target, {&items, &cuts}) && types.fits(*target)

@@ -1,6 +1,7 @@
 """What the property tests do not reach: other types, `out`, and bad arguments."""
 
 import array
+import subprocess
 import sys
 import threading
 import tracemalloc
@@ -146,3 +147,44 @@ def test_what_numpy_alone_can_get_wrong():
         lw.flip(TABLE.astype(object))
     with pytest.raises(TypeError, match="got a dict"):
         lw.sum({})
+
+
+def test_any_byte_but_zero_is_a_true_bool(kind):
+    bools = np.array([[0, 1, 255], [2, 0, 128]], np.uint8).view(bool)
+    a, plain = kind.of(bools), bools.view(np.uint8) != 0
+    for name in ("sum", "min", "max", "argmin", "argmax"):
+        for axis in (None, 0, 1):
+            got = getattr(lw, name)(kind.permuted(a, (1, 0)), axis)
+            assert_same(kind, got, getattr(np, name)(plain.T, axis))
+    assert int(lw.sum(a)) == 4
+    assert lw.segment_sum(kind.of(bools[0]), [0, 3]).tolist() == [2]
+    assert lw.take(kind.of(np.int32([5, 7])), a).tolist() == [[5, 7, 7], [7, 5, 7]]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_integers_are_added_before_they_become_floats(mutable_kind, dtype):
+    a = mutable_kind.of(np.array([2**24 + 1, -(2**24)], dtype))
+    for narrow in ("float16", "float32"):
+        out = mutable_kind.of(np.zeros(1, narrow))
+        assert lw.sum(a, out=out, keepdims=True).tolist() == [1]
+        assert lw.segment_sum(a, [0, 2], out).tolist() == [1]
+
+
+def test_an_empty_segments_limit_is_not_narrowed():
+    with pytest.raises(TypeError, match="`out` has dtype int32; expected int64"):
+        lw.segment_min(np.array([1]), [0, 0], np.empty(1, np.int32))
+
+
+def test_axes_in_any_sequence():
+    for axes in (range(2), np.array([0, 1]), np.array(1)):
+        np.testing.assert_array_equal(lw.flip(TABLE, axes), np.flip(TABLE, axes))
+
+
+@pytest.mark.parametrize("items", ["np.ones(10**5)", "np.ones(10**5)[::2]"])
+def test_the_interpreter_exits_cleanly_around_daemon_threads(items):
+    code = f"""import threading, time, numpy as np, lanewise as lw
+def work(a):
+    while True: lw.sum(a)
+for _ in range(2): threading.Thread(target=work, args=[{items}], daemon=True).start()
+time.sleep(0.2)"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=60)

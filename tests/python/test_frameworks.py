@@ -82,6 +82,8 @@ def test_tracing_does_not_freeze_a_result(torch_kind):
     torch, a = torch_kind.module, torch_kind.of([1.0, 2.0])
     compiled = torch.compile(lambda x: lw.sum(x * 2) + 1, backend="eager")
     assert [float(compiled(x)) for x in (a, a * 10)] == [7, 61]
+    with pytest.raises(RuntimeError, match="cannot record"):
+        need("torch.fx.experimental.proxy_tensor").make_fx(lambda x: lw.sum(x))(a)
     if hasattr(torch.jit, "trace"):
         with pytest.raises(RuntimeError, match="cannot record"):
             torch.jit.trace(lw.sum, a)
@@ -111,3 +113,12 @@ def test_jax_results_share_no_memory(jax_kind):
     results = [lw.flip(a), lw.flip(a + 1), lw.flip(a, ())]
     assert [one.tolist() for one in (a, *results)] == [[1, 2, 3], [3, 2, 1], [4, 3, 2], [1, 2, 3]]
     assert lw.sum(np.asarray(a)) == 6
+
+
+def test_jax_results_stay_on_their_device_without_jit():
+    need("jax")
+    code = """import jax, lanewise as lw
+jax.config.update("jax_num_cpu_devices", 2)
+with jax.disable_jit():
+    print(lw.flip(jax.device_put(jax.numpy.ones(3), jax.devices("cpu")[1])).device.id)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"

@@ -50,7 +50,9 @@ class CuPyStreams:
 
     @contextlib.contextmanager
     def capture(self):
-        with self.cupy.cuda.Stream(non_blocking=True) as self.captured_on:
+        self.pool = self.cupy.cuda.MemoryPool()
+        allocator = self.cupy.cuda.using_allocator(self.pool.malloc)
+        with allocator, self.cupy.cuda.Stream(non_blocking=True) as self.captured_on:
             self.captured_on.begin_capture()
             try:
                 yield
@@ -75,6 +77,7 @@ def every_function(a, cuts):
         lw.exact_sum(a, 0),
         lw.max(a[::2], 1),
         lw.argmin(a, 0),
+        lw.sum(a > 2, 1),
         lw.segment_sum(a[0], cuts, mode="clip"),
     ]
 
