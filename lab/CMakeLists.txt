@@ -13,6 +13,11 @@ add_library(lanewise_lab STATIC
   report/conclusion.cpp report/console.cpp report/html.cpp report/json.cpp report/plot.cpp
   report/report_file.cpp report/text.cpp)
 lanewise_own_target(lanewise_lab)
+# These only handle text, and optimising them fully would lengthen every first build.
+file(GLOB text_sources check/*.cpp program/*.cpp report/*.cpp)
+set_source_files_properties(${text_sources} compare/compare.cpp compare/json.cpp compare/print.cpp
+  compare/kernel_source.cpp compare/machine_code.cpp compare/name_hints.cpp
+  compare/replay_process.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(program/preload.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEWISE_BIN_TO_LIB="${bin_to_lib}")
 if(NOT SKBUILD)  # a wheel's compiler is gone once it is built

@@ -14,15 +14,27 @@ CMAKE = os.environ["CMAKE"]
 
 
 class FetchedProject(unittest.TestCase):
-    def test_plain_cpp_example_with_no_build_type(self):
-        folder = class_folder(type(self))
-        source = shutil.copytree(ROOT / "examples", folder / "examples") / "fetched"
-        url = git_url_of_the_working_tree(folder)
-        run(CMAKE, "-S", source, "-B", folder / "build", f"-DLANEWISE_URL={url}", "-GNinja")
-        printed = run(CMAKE, "--build", folder / "build", "--parallel", "2", "--verbose")
-        self.assertRegex(printed, "-O3 .*/src/cpu/reduce.cpp")
-        self.assertRegex(printed, "-O3 .*/src/gpu/reduce.cu")
-        self.assertEqual(run(folder / "build" / "rows"), "15 24\n")
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = class_folder(cls)
+        source = shutil.copytree(ROOT / "examples", cls.folder / "examples") / "fetched"
+        url = git_url_of_the_working_tree(cls.folder)
+        cls.configure = [CMAKE, "-S", source, "-GNinja", f"-DLANEWISE_URL={url}"]
+        run(*cls.configure, "-B", cls.folder / "build")
+
+    def test_the_library_is_optimised_with_no_build_type(self):
+        commands = run(CMAKE, "--build", self.folder / "build", "--", "-t", "commands")
+        self.assertRegex(commands, "-O3 .*/src/cpu/reduce.cpp")
+        self.assertRegex(commands, "-O3 .*/src/gpu/reduce.cu")
+
+    def test_plain_cpp_example(self):
+        # With the tree's flags, and the build placed as in the tree, ccache has most objects.
+        clone = self.folder / "build" / "_deps" / "lanewise-src"
+        alike = ["-DCMAKE_BUILD_TYPE=Release", "-D" + os.environ["SKBUILD_CMAKE_DEFINE"]]
+        built = clone / "build"
+        run(*self.configure, "-B", built, f"-DFETCHCONTENT_SOURCE_DIR_LANEWISE={clone}", *alike)
+        run(CMAKE, "--build", built, env=os.environ | {"CCACHE_BASEDIR": str(self.folder)})
+        self.assertEqual(run(built / "rows"), "15 24\n")
 
 
 class InstalledPackage(unittest.TestCase):
