@@ -2,7 +2,7 @@ add_library(lanewise SHARED
   core/checks.cpp core/exact.cpp core/gather.cpp core/reductions.cpp core/reverse.cpp
   core/segments.cpp
   cpu/exact.cpp cpu/gather.cpp cpu/gather_partitioned.cpp cpu/run_writer.cpp cpu/reduce.cpp
-  cpu/reverse.cpp cpu/segments.cpp cpu/threads.cpp)
+  cpu/processor.cpp cpu/reverse.cpp cpu/segments.cpp cpu/threads.cpp)
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_own_target(lanewise)
 target_link_libraries(lanewise PRIVATE hwy::hwy TBB::tbb)

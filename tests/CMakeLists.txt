@@ -9,11 +9,12 @@ add_executable(library_tests ${dual_sources} support/backends.cpp support/instru
   library/threads_test.cpp library/view_test.cpp)
 target_link_libraries(library_tests PRIVATE hwy::hwy mpfr TBB::tbb)
 # The CPU tests again, on each instruction set below the best.
-foreach(instruction_set AVX2 SSE4 portable)
-  add_test(NAME simd.${instruction_set}
-           COMMAND library_tests --gtest_brief=1 --gtest_filter=*/cpu-Huge*:Algorithm*:Large*)
-  set_tests_properties(simd.${instruction_set} PROPERTIES
-    ENVIRONMENT LANEWISE_TEST_SIMD=${instruction_set} SKIP_REGULAR_EXPRESSION "this machine lacks")
+foreach(set AVX2 SSE4 portable)
+  set(run library_tests --gtest_brief=1)
+  add_test(NAME simd.${set} COMMAND ${run} --gtest_filter=*/cpu-Huge*:Algorithm*:*Large*)
+  add_test(NAME simd_large.${set} COMMAND ${run} --gtest_filter=*.Large*/cpu)
+  set_tests_properties(simd.${set} simd_large.${set} PROPERTIES
+    ENVIRONMENT LANEWISE_TEST_SIMD=${set} SKIP_REGULAR_EXPRESSION "this machine lacks")
 endforeach()
 set(test_programs library_tests)
 

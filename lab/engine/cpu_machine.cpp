@@ -1,6 +1,7 @@
 #include "lab/engine/host_copy.hpp"
 #include "lab/engine/machine.hpp"
 
+#include <lanewise/detail/prefetch.hpp>
 #include <lanewise/detail/threads.hpp>
 
 #include <fmt/format.h>
@@ -65,7 +66,7 @@ class cpu_machine final : public machine {
     for_runs(source.size(), [&](std::size_t first, std::size_t bytes) {
       std::byte seen{};
       for (std::size_t offset = first; offset < first + bytes; offset += line_bytes) {
-        __builtin_prefetch(source.data() + std::min(offset + prefetch_bytes, source.size()), 0, 2);
+        detail::prefetch_run(source.data() + offset, detail::prefetch_distance);
         seen ^= source[offset];
       }
       sink_ = seen;

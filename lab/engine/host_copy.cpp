@@ -1,5 +1,7 @@
 #include "lab/engine/host_copy.hpp"
 
+#include <lanewise/detail/prefetch.hpp>
+
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -20,7 +22,7 @@ static void copy_lines(std::byte* target, const std::byte* source, std::size_t b
   std::size_t done = 0;
   if (streams && reinterpret_cast<std::uintptr_t>(target) % line_bytes == 0) {
     for (; done + line_bytes <= bytes; done += line_bytes) {
-      __builtin_prefetch(source + std::min(done + prefetch_bytes, bytes), 0, 2);
+      detail::prefetch(source + done, detail::prefetch_distance);
       for (std::size_t i = done; i < done + line_bytes; i += hn::Lanes(d))
         hn::Stream(hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(source + i)), d,
                    reinterpret_cast<std::uint8_t*>(target + i));

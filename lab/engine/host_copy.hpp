@@ -5,7 +5,6 @@
 namespace lanewise::lab {
 
 inline constexpr std::size_t line_bytes = 64;
-inline constexpr std::size_t prefetch_bytes = 4096;
 
 // If it `streams`, it bypasses the caches, as the C library does only for runs far longer than one
 // thread's share.

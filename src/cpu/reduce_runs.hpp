@@ -54,7 +54,7 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
   const full_tag<Reducer> d;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
   constexpr std::int64_t vector_bytes = lanes * std::int64_t{sizeof(*items)};
-  prefetch(items, array.ahead);
+  prefetch_run(items, array.ahead);
   if (count <= static_cast<std::int64_t>(hn::MaxLanes(few)))
     return fold_lanes<vectors>(few, load_first(array, few, items, count));
 
@@ -62,7 +62,7 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
   if (count > 4 * lanes) {
     std::array<hn::Vec<decltype(d)>, 4> ways{total, total, total, total};
     for (; count > 4 * lanes; count -= 4 * lanes, items += 4 * lanes) {
-      prefetch(items, array.ahead, 4 * vector_bytes);
+      prefetch_run(items, array.ahead, 4 * vector_bytes);
       for (std::size_t way = 0; way < 4; ++way)
         ways[way] = vectors::combine(ways[way], array.load(d, items + way * lanes));
     }
@@ -70,7 +70,7 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
         vectors::combine(vectors::combine(ways[0], ways[1]), vectors::combine(ways[2], ways[3]));
   }
   for (; count > lanes; count -= lanes, items += lanes) {
-    prefetch(items, array.ahead + vector_bytes);
+    prefetch_run(items, array.ahead + vector_bytes);
     total = vectors::combine(total, array.load(d, items));
   }
   return fold_lanes<vectors>(d, vectors::combine(total, load_first(array, d, items, count)));
@@ -83,7 +83,7 @@ HWY_INLINE auto reduce_short_run(const array_reducer<Reducer>& array, D d,
                                  const typename Reducer::item* items, std::int64_t count) {
   using vectors = vector_reducer<Reducer>;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
-  prefetch(items, array.ahead, Vectors * lanes * std::int64_t{sizeof(*items)});
+  prefetch_run(items, array.ahead, Vectors * lanes * std::int64_t{sizeof(*items)});
   const hn::RebindToSigned<D> di;
   using place = hn::TFromD<decltype(di)>;
   const auto part = [&](std::int64_t first) HWY_ATTR {

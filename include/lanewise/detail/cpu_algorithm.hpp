@@ -7,30 +7,18 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace lanewise::detail {
 
-inline constexpr std::int64_t transform_block = 16;
+inline constexpr std::int64_t transform_block = 64;
 
-template <class T>
-struct block_of {
-  T items[transform_block];
-
-  explicit block_of(const T* first) {
-    detail::prefetch(first, prefetch_distance, sizeof(items));
-    std::memcpy(items, first, sizeof(items));
-  }
-};
-
-// Takes all by value, so that no store can change the function or the pointers. Reading a block of
-// numbers before writing any lets the compiler use vectors, though `out` may be an input.
+// Takes all by value, so that no store can change the function or the pointers.
 template <bool Indexed, class Function, class Out, class... In>
-void transform_range(Function function, std::int64_t block, std::int64_t end, Out* out,
-                     const In*... in) {
+[[gnu::always_inline]] inline void transform_range(Function function, std::int64_t block,
+                                                   std::int64_t end, Out* out, const In*... in) {
   const auto apply = [&](const std::int64_t i, const In&... items) {
     if constexpr (Indexed) {
       out[i] = static_cast<Out>(function(i, items...));
@@ -42,15 +30,23 @@ void transform_range(Function function, std::int64_t block, std::int64_t end, Ou
     for (; block < end / transform_block; ++block) {
       const std::int64_t first = block * transform_block;
       detail::prefetch(out + first, prefetch_distance, transform_block * sizeof(Out));
-      [&]<int... Step>(std::integer_sequence<int, Step...>,
-                       const block_of<std::remove_const_t<In>>&... read) {
-        const auto apply_at = [&](int step) { apply(first + step, read.items[step]...); };
-        (apply_at(Step), ...);
-      }(std::make_integer_sequence<int, transform_block>(),
-        block_of<std::remove_const_t<In>>(in + first)...);
+      (detail::prefetch(in + first, prefetch_distance, transform_block * sizeof(In)), ...);
+#if !defined(__clang__) && !defined(__CUDA_ARCH__)
+#pragma GCC ivdep  // `out` is exactly an input, or apart from it
+#endif
+      for (int step = 0; step < transform_block; ++step) apply(first + step, in[first + step]...);
     }
   }
   for (std::int64_t i = block * transform_block; i < end; ++i) apply(i, in[i]...);
+}
+
+// The caller's build may be for any x86-64. This adds no fused operation, so the bits are the same.
+template <bool Indexed, class... Arguments>
+#ifdef __x86_64__
+[[gnu::target("avx2")]]
+#endif
+void transform_range_with_avx2(const Arguments&... arguments) {
+  detail::transform_range<Indexed>(arguments...);
 }
 
 template <bool Indexed, class Function, class Out, class... In>
@@ -61,9 +57,13 @@ void run_transform(cpu on, const char* /*operation*/, Function function, const v
   constexpr std::int64_t piece_items = piece_blocks * transform_block;
   if (out.size() < least_shared_pieces * piece_items) on.threads = 1;
   detail::for_each_piece(on, (out.size() + piece_items - 1) / piece_items, [&](std::int64_t piece) {
-    detail::transform_range<Indexed>(function, piece * piece_blocks,
-                                     std::min((piece + 1) * piece_items, out.size()), out.data(),
-                                     in.data()...);
+    const std::int64_t first = piece * piece_blocks;
+    const std::int64_t end = std::min((piece + 1) * piece_items, out.size());
+    if (processor.has_avx2) {
+      detail::transform_range_with_avx2<Indexed>(function, first, end, out.data(), in.data()...);
+    } else {
+      detail::transform_range<Indexed>(function, first, end, out.data(), in.data()...);
+    }
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <lanewise/detail/processor.hpp>
+
 #include <cstdint>
 
 namespace lanewise::detail {
@@ -18,6 +20,16 @@ inline constexpr std::int64_t prefetch_distance = 4096;
 [[gnu::always_inline]] inline void prefetch(const void* base, std::int64_t offset,
                                             std::int64_t bytes) {
   for (std::int64_t done = 0; done < bytes; done += line_bytes) prefetch(base, offset + done);
+}
+
+// For one run of memory that is only read.
+[[gnu::always_inline]] inline void prefetch_run(const void* base, std::int64_t offset,
+                                                std::int64_t bytes = line_bytes) {
+  if (!processor.prefetches_runs_into_l1) return prefetch(base, offset, bytes);
+  const auto first = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
+  for (std::int64_t done = 0; done < bytes; done += line_bytes)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)), 0,
+                       3);
 }
 
 }  // namespace lanewise::detail
