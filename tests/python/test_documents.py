@@ -66,6 +66,6 @@ def test_only_documented_names_are_public():
 
 def test_the_stubs_match_the_functions(tmp_path):
     need("mypy")
-    (tmp_path / "allowed").write_text("lanewise._core.*\n")
+    (tmp_path / "allowed").write_text("lanewise._(core|frameworks).*\n")
     command = [sys.executable, "-m", "mypy.stubtest", "lanewise", "--allowlist", "allowed"]
     subprocess.run([*command, "--ignore-unused-allowlist"], cwd=tmp_path, check=True)
