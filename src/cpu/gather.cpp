@@ -39,6 +39,19 @@ HWY_INLINE void with_row_size(std::int64_t row_bytes, Action action) {
   }
 }
 
+// Not the gather instruction: on a Skylake Xeon, that takes ten times as long after a streamed
+// store.
+template <class D, class Word>
+HWY_INLINE hn::Vec<D> load_lanes(D d, const Word* table, const Word* indices) {
+  hn::Vec<D> items = hn::Zero(d);
+  for (std::size_t lane = 0; lane < hn::MaxLanes(d); ++lane) {
+    Word item;
+    std::memcpy(&item, table + indices[lane], sizeof item);
+    items = hn::InsertLane(items, lane, item);
+  }
+  return items;
+}
+
 template <class Index>
 class row_gatherer {
  public:
@@ -103,10 +116,11 @@ class row_gatherer {
     return nullptr;
   }
 
-  // Where items are as wide as their indices, one instruction gathers a vector of them.
+  // Where items are as wide as their indices, a line of the output at a time.
   void gather_words(std::int64_t slab, std::int64_t first, std::int64_t end, bool streams) const {
-    const hn::ScalableTag<Index> d;
-    constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+    const hn::CappedTag<Index, line_bytes / sizeof(Index)> d;
+    const hn::CappedTag<Index, 16 / sizeof(Index)> few;
+    constexpr std::int64_t line_items = line_bytes / sizeof(Index);
     constexpr std::int64_t ahead = prefetch_distance / sizeof(Index) / 2;
     const Index* const indices = indices_;
     const Index* table = static_cast<const Index*>(problem_.table) + slab * problem_.length;
@@ -116,24 +130,27 @@ class row_gatherer {
                        reinterpret_cast<const std::byte*>(table), from, count);
     };
     const auto skew = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out + first) /
-                                                sizeof(Index) % lanes);
-    const std::int64_t head = std::min((lanes - skew) % lanes, end - first);
+                                                sizeof(Index) % line_items);
+    const std::int64_t head = std::min((line_items - skew) % line_items, end - first);
     one_by_one(first, head);
     const auto length = hn::Set(d, static_cast<Index>(problem_.length));
     const std::int64_t last = problem_.index_count - 1;
-    for (first += head; first + lanes <= end; first += lanes) {
+    for (first += head; first + line_items <= end; first += line_items) {
       prefetch(indices + first, prefetch_distance);
       // Ordered indices need just this one line.
       prefetch(table,
                static_cast<std::int64_t>(indices[std::min(first + ahead, last)] * sizeof(Index)));
-      const auto picks = hn::LoadU(d, indices + first);
-      if (!hn::AllTrue(d, hn::Lt(picks, length))) [[unlikely]] {
-        one_by_one(first, lanes);
+      auto plain = hn::Lt(hn::LoadU(d, indices + first), length);
+      for (std::size_t i = hn::Lanes(d); i < line_items; i += hn::Lanes(d))
+        plain = hn::And(plain, hn::Lt(hn::LoadU(d, indices + first + i), length));
+      if (!hn::AllTrue(d, plain)) [[unlikely]] {
+        one_by_one(first, line_items);
         continue;
       }
-      const auto items =
-          hn::GatherIndex(d, table, hn::BitCast(hn::RebindToSigned<decltype(d)>(), picks));
-      streams ? hn::Stream(items, d, out + first) : hn::Store(items, d, out + first);
+      for (std::size_t i = 0; i < line_items; i += hn::Lanes(few)) {
+        const auto items = load_lanes(few, table, indices + first + i);
+        streams ? hn::Stream(items, few, out + first + i) : hn::Store(items, few, out + first + i);
+      }
     }
     one_by_one(first, end - first);
   }
