@@ -18,6 +18,7 @@ option(LANEWISE_CUDA "Build the GPU back end" ${found_cuda})
 cmake_dependent_option(LANEWISE_LAB "Build the lanewise command" ${PROJECT_IS_TOP_LEVEL}
                        LANEWISE_CUDA OFF)
 option(LANEWISE_TESTS "Build the tests" OFF)
+option(LANEWISE_UNITY "Compile the command and the tests a folder at a time" ON)
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
 set(LANEWISE_TEST_PYTHON "" CACHE FILEPATH "The interpreter of a virtual environment to test the wheel in")
 set(LANEWISE_PEER_CCCL "" CACHE PATH "Headers of the CUB and Thrust to race; enables the benchmark")

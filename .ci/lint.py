@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,6 +33,17 @@ def preprocessor_flags() -> dict[str, list[str]]:
             elif word.startswith(("-I", "-D")):
                 kept.append(word)
     return flags
+
+
+def compiled_files(sources: list[str], built: Iterable[str]) -> list[str]:
+    """The sources, or the files that join them by folder, which are far quicker to read."""
+    joined_by = {
+        source: file
+        for file in built
+        if Path(file).parent.name == "Unity"
+        for source in re.findall(r'#include "(.*)"', Path(file).read_text())
+    }
+    return list(dict.fromkeys(joined_by.get(str(ROOT / name), name) for name in sources))
 
 
 def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
@@ -70,7 +83,8 @@ def main() -> int:
     )
 
     known_flags = preprocessor_flags()
-    commands = [tidy_command(name, known_flags) for name in project_files("*.cu", "*.cpp")]
+    compiled = compiled_files(project_files("*.cu", "*.cpp"), known_flags)
+    commands = [tidy_command(name, known_flags) for name in compiled]
     if cpp_files := project_files("*.cu", "*.cuh", "*.cpp", "*.hpp"):
         commands.insert(0, ["clang-format-22", "--dry-run", "--Werror", *cpp_files])
     if python_files := project_files("*.py", "*.pyi"):

@@ -10,4 +10,5 @@ add_library(lanewise-bench MODULE
   standard.cpp sweep.cpp)
 set_source_files_properties(standard.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-fopenmp-simd")
 lanewise_own_target(lanewise-bench)
+lanewise_compile_by_folder(lanewise-bench)
 target_link_libraries(lanewise-bench PRIVATE lanewise_lab lanewise_peers CLI11::CLI11 TBB::tbb)

@@ -13,11 +13,9 @@ add_library(lanewise_lab STATIC
   report/conclusion.cpp report/console.cpp report/html.cpp report/json.cpp report/plot.cpp
   report/report_file.cpp report/text.cpp)
 lanewise_own_target(lanewise_lab)
-# These only handle text, and optimising them fully would lengthen every first build.
-file(GLOB text_sources check/*.cpp program/*.cpp report/*.cpp)
-set_source_files_properties(${text_sources} compare/compare.cpp compare/json.cpp compare/print.cpp
-  compare/kernel_source.cpp compare/machine_code.cpp compare/name_hints.cpp
-  compare/replay_process.cpp PROPERTIES COMPILE_OPTIONS -O1)
+lanewise_compile_by_folder(lanewise_lab)
+# Optimising all its text handling fully would lengthen every first build.
+target_compile_options(lanewise_lab PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O2>)
 set_source_files_properties(program/preload.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEWISE_BIN_TO_LIB="${bin_to_lib}")
 if(NOT SKBUILD)  # a wheel's compiler is gone once it is built
@@ -31,6 +29,7 @@ target_link_libraries(lanewise_lab
 # Preloaded into the user's program. It exports only the runtime's functions that it follows.
 add_library(lanewise_capture MODULE capture/hooks.cpp capture/recorder.cpp capture/snapshot_store.cpp)
 lanewise_own_target(lanewise_capture)
+lanewise_compile_by_folder(lanewise_capture)
 target_include_directories(lanewise_capture PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(lanewise_capture
   PRIVATE lanewise_debug lanewise_sim CUDA::cudart nlohmann_json::nlohmann_json)

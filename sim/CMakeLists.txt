@@ -11,6 +11,7 @@ add_library(lanewise_sim STATIC
   memory/global_memory.cpp memory/storage.cpp
   ptx/fatbin.cpp ptx/lexer.cpp ptx/names.cpp ptx/parser.cpp ptx/syntax.cpp)
 lanewise_own_target(lanewise_sim)
+lanewise_compile_by_folder(lanewise_sim)
 target_link_libraries(lanewise_sim PUBLIC fmt::fmt Threads::Threads ${zstd_library} ${lz4_library})
 # Each operation must round once, in the mode that is set when it runs.
 set_source_files_properties(arithmetic/conversions.cpp arithmetic/floats.cpp PROPERTIES
@@ -43,6 +44,7 @@ add_library(lanewise_stand_in MODULE ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.cpp
   runtime/allocation_calls.cpp runtime/channel.cpp runtime/copy_calls.cpp runtime/device_calls.cpp
   runtime/kernel_calls.cpp runtime/library_calls.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
 lanewise_own_target(lanewise_stand_in)
+lanewise_compile_by_folder(lanewise_stand_in)
 target_include_directories(lanewise_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(lanewise_stand_in PRIVATE lanewise_sim lanewise_debug nlohmann_json::nlohmann_json)
 target_link_options(lanewise_stand_in PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld

@@ -14,7 +14,7 @@ foreach(set AVX2 SSE4 portable)
   add_test(NAME simd.${set} COMMAND ${run} --gtest_filter=*/cpu-Huge*:Algorithm*:*Large*)
   add_test(NAME simd_large.${set} COMMAND ${run} --gtest_filter=*.Large*/cpu)
   set_tests_properties(simd.${set} simd_large.${set} PROPERTIES
-    ENVIRONMENT LANEWISE_TEST_SIMD=${set} SKIP_REGULAR_EXPRESSION "this machine lacks")
+    ENVIRONMENT LANEWISE_TEST_SIMD=${set} SKIP_REGULAR_EXPRESSION "not a lesser instruction set")
 endforeach()
 set(test_programs library_tests)
 
@@ -57,6 +57,7 @@ endif()
 
 foreach(program ${test_programs})
   lanewise_own_target(${program})
+  lanewise_compile_by_folder(${program})
   target_link_libraries(${program} PRIVATE lanewise GTest::gtest_main GTest::gmock)
   # Optimising the tests' own host code takes longer than it saves, but for the huge arrays.
   target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

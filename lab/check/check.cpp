@@ -18,11 +18,11 @@
 namespace lanewise::lab {
 namespace {
 
-using nlohmann::json;
+using log_json = nlohmann::json;
 
-host_frames frames_in(const json& list) {
+host_frames frames_in(const log_json& list) {
   host_frames frames;
-  for (const json& one : list) frames.push_back({one[0], one[1]});
+  for (const log_json& one : list) frames.push_back({one[0], one[1]});
   return frames;
 }
 
@@ -30,17 +30,17 @@ host_frames frames_in(const json& list) {
 struct event_log {
   using key = std::pair<int, std::size_t>;
 
-  std::map<key, json> findings;
-  std::map<key, json> refusals;
+  std::map<key, log_json> findings;
+  std::map<key, log_json> refusals;
   std::set<std::string> registered;
   std::set<std::string> launched;
   bool any_optimised = false;
   bool any_without_lines = false;
-  std::vector<json> lines;
-  std::optional<json> crash;
+  std::vector<log_json> lines;
+  std::optional<log_json> crash;
   std::optional<std::string> stopped;
 
-  void add(const json& event) {
+  void add(const log_json& event) {
     const std::string name = event["event"];
     const key id{event["process"], event.value("id", std::size_t{0})};
     if (name == "finding") findings[id] = event["finding"];
@@ -75,13 +75,14 @@ class reporter {
   }
 
  private:
-  [[nodiscard]] std::optional<location> line_of(const json& frames, const std::string& role) const {
+  [[nodiscard]] std::optional<location> line_of(const log_json& frames,
+                                                const std::string& role) const {
     std::optional<location> found = user_line_in(frames_in(frames), program_.paths);
     if (found) found->role = role;
     return found;
   }
 
-  [[nodiscard]] bool is_dropped(const json& call) const {
+  [[nodiscard]] bool is_dropped(const log_json& call) const {
     return drops_result(call["call"], frames_in(call["frames"]), program_.paths);
   }
 
@@ -97,16 +98,16 @@ class reporter {
     }
   }
 
-  void add_refusal(const json& one) {
+  void add_refusal(const log_json& one) {
     const std::string call = one["call"];
     const std::optional<location> at = line_of(one["frames"], "here");
     const std::string message =
         fmt::format("{} fails with {}: {}", call, one["error"].get<std::string>(),
                     one["why"].get<std::string>());
     const bool is_launch = call == "the launch";
-    const json fetches = one.value("fetches", json::object());
+    const log_json fetches = one.value("fetches", log_json::object());
     const bool noticed =
-        !std::ranges::all_of(fetches, [&](const json& fetch) { return is_dropped(fetch); });
+        !std::ranges::all_of(fetches, [&](const log_json& fetch) { return is_dropped(fetch); });
     if (!is_launch && !at && !noticed)
       report_.why_not_judged = "a call failed; build with -g, to show whether the program tests it";
     // An error that surfaces only at some later check, and ends the program there, was still missed
@@ -120,10 +121,10 @@ class reporter {
     if (at) last_refusal_ = {at->file, at->line, "the last call that failed"};
   }
 
-  void add_finding(const json& one) {
+  void add_finding(const log_json& one) {
     check_finding made{
         one["kind"], one["message"], {}, one.value("count", std::uint64_t{1}), one["kernel"]};
-    for (const json& place : one["places"]) {
+    for (const log_json& place : one["places"]) {
       if (place["line"] != 0) {
         made.locations.push_back({program_.paths.original(place["file"].get<std::string>()),
                                   place["line"], place["role"]});
@@ -140,7 +141,7 @@ class reporter {
       made.thread = one["thread"].get<std::array<unsigned, 3>>();
     }
     if (one.contains("buffer")) {
-      const json& buffer = one["buffer"];
+      const log_json& buffer = one["buffer"];
       made.buffer = {buffer["name"], buffer["bytes"],
                      line_of(buffer["allocated"], "allocated here"),
                      line_of(buffer["freed"], "freed here")};
@@ -198,7 +199,7 @@ class reporter {
 
   void add_counts() {
     std::map<std::pair<std::filesystem::path, std::uint64_t>, sim::counts> by_line;
-    for (const json& line : log_.lines) {
+    for (const log_json& line : log_.lines) {
       sim::counts& total =
           by_line[{program_.paths.original(line["file"].get<std::string>()), line["line"]}];
       sim::counts::for_each(
@@ -226,7 +227,7 @@ check_report check(const built_program& program, const check_options& options,
       program.executable, simulator_environment(options.run.limits, options.profile));
   event_log log;
   const ending end = run(what, [&](std::string_view line) {
-    const json event = json::parse(line);
+    const log_json event = log_json::parse(line);
     if (event["event"] == "progress") on_progress(event["activity"]);
     log.add(event);
   });

@@ -94,7 +94,7 @@ class comparer {
     }
   }
 
-  [[nodiscard]] replay_request request_for(const group& members) const {
+  [[nodiscard]] replay_request request_for(const kernel_group& members) const {
     replay_request request{{}, {}, options_.tolerance, options_.timing_seconds, {}};
     for (const member& one : members) {
       const captured_launch& launch = launches_[one.launch];
@@ -114,7 +114,7 @@ class comparer {
     return request;
   }
 
-  void judge(const group& members) {
+  void judge(const kernel_group& members) {
     const replay_request request = request_for(members);
     compared_group made;
     try {
@@ -148,7 +148,7 @@ class comparer {
   }
 
   // A baseline that ran in the program and crashes here has met something that was not captured.
-  void require_faithful(const group& members, const compared_group& made) const {
+  void require_faithful(const kernel_group& members, const compared_group& made) const {
     const capture::launch_record& baseline = launches_[members.front().launch].record;
     const bool ran = baseline.refusal.empty() && !baseline.buffers.empty() &&
                      !baseline.buffers.back().left.empty();
@@ -159,8 +159,8 @@ class comparer {
   }
 
   // Returns whether there were any. The rest are then judged again without them.
-  bool release_the_doubtful(const group& members, const compared_group& made) {
-    group kept;
+  bool release_the_doubtful(const kernel_group& members, const compared_group& made) {
+    kernel_group kept;
     std::vector<std::size_t> released;
     for (std::size_t i = 0; i < members.size(); ++i) {
       const row* differing = made.at_fault(i);
@@ -214,7 +214,7 @@ class comparer {
   compiled_kernels code_ = kernels_in_messages(program_.messages);
   recording_end end_;
   std::vector<captured_launch> launches_;
-  std::deque<group> pending_;
+  std::deque<kernel_group> pending_;
   std::vector<std::size_t> alone_;
 };
 

@@ -42,7 +42,7 @@ class matcher {
   explicit matcher(std::span<const launch> launches) : launches_(launches) {}
 
   pairing match(std::span<const std::size_t> chosen) {
-    std::vector<group> firm;
+    std::vector<kernel_group> firm;
     for (const std::size_t index : chosen) {
       if (!launches_[index].not_replayed_because.empty()) continue;
       if (const std::string why = why_only_helps(index); !why.empty()) {
@@ -52,14 +52,14 @@ class matcher {
         firm.push_back({{index}});
       }
     }
-    std::vector<group> loose;
+    std::vector<kernel_group> loose;
     for (const std::size_t index : keep_pairs(firm)) {
       if (!join(made_.groups, index, likeness::other_data) &&
           !join(loose, index, likeness::other_data))
         loose.push_back({{index}});
     }
     made_.alone = keep_pairs(loose);
-    for (group& one : made_.groups) doubt_if_preparing(one);
+    for (kernel_group& one : made_.groups) doubt_if_preparing(one);
     return std::move(made_);
   }
 
@@ -92,13 +92,13 @@ class matcher {
   }
 
   // Two kernels that make the inputs of a later pair need not agree with each other.
-  void doubt_if_preparing(group& members) const {
+  void doubt_if_preparing(kernel_group& members) const {
     const launch& baseline = launches_[members.front().launch];
     for (member& one : std::span(members).subspan(1)) {
       const launch& candidate = launches_[one.launch];
       if (!one.doubt.empty() || kinship_of(baseline.name, candidate.name) == kinship::versions)
         continue;
-      for (const group& later : made_.groups) {
+      for (const kernel_group& later : made_.groups) {
         const launch& user = launches_[later.front().launch];
         if (later.front().launch > one.launch && reads_output_of(baseline, user) &&
             reads_output_of(candidate, user) && !touches_output_of(baseline, candidate))
@@ -108,9 +108,9 @@ class matcher {
   }
 
   // Returns the kernels that are in a group of their own.
-  std::vector<std::size_t> keep_pairs(std::vector<group>& groups) {
+  std::vector<std::size_t> keep_pairs(std::vector<kernel_group>& groups) {
     std::vector<std::size_t> single;
-    for (group& one : groups) {
+    for (kernel_group& one : groups) {
       if (one.size() == 1) single.push_back(one.front().launch);
       if (one.size() > 1) made_.groups.push_back(std::move(one));
     }
@@ -118,9 +118,9 @@ class matcher {
   }
 
   // Of the groups that it could join, it takes the first whose baseline has the closest name.
-  bool join(std::vector<group>& groups, std::size_t index, likeness least) const {
+  bool join(std::vector<kernel_group>& groups, std::size_t index, likeness least) const {
     const launch& candidate = launches_[index];
-    const auto closeness = [&](const group& one) -> std::optional<kinship> {
+    const auto closeness = [&](const kernel_group& one) -> std::optional<kinship> {
       const launch& baseline = launches_[one.front().launch];
       if (one.front().launch >= index || likeness_of(baseline, candidate) > least)
         return std::nullopt;
@@ -172,7 +172,7 @@ pairing pair_again(std::span<const launch> launches, std::span<const std::size_t
 }
 
 pairing pair_by_name(std::span<const launch> launches, std::span<const std::string> names) {
-  group chosen;
+  kernel_group chosen;
   for (const std::string& name : names) {
     const launch& found = launch_named(launches, name);
     if (!found.not_replayed_because.empty())

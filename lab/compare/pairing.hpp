@@ -15,10 +15,10 @@ struct member {
 };
 
 // The baseline, and then its candidates.
-using group = std::vector<member>;
+using kernel_group = std::vector<member>;
 
 struct pairing {
-  std::vector<group> groups;
+  std::vector<kernel_group> groups;
   std::vector<member> set_up;
   std::vector<std::size_t> alone;
 };

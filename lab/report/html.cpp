@@ -12,7 +12,7 @@
 namespace lanewise::lab {
 namespace {
 
-constexpr std::string_view style = R"(
+constexpr std::string_view style_sheet = R"(
 :root { color-scheme: light dark; --ink: #1c2330; --faint: #667085; --rule: #d9dee7; --wash: #f3f5f9; --mark: #2563eb }
 @media (prefers-color-scheme: dark) {
   :root { --ink: #e6e9ef; --faint: #98a2b3; --rule: #343b49; --wash: #1d222c; --mark: #7aa7ff }
@@ -156,7 +156,7 @@ std::string page::html() const {
 {}
 </html>
 )",
-                     element("title", title_), style, body_);
+                     element("title", title_), style_sheet, body_);
 }
 
 }  // namespace lanewise::lab

@@ -135,7 +135,7 @@ std::optional<operation> untyped(ptx::opcode& code, ptx::type type) {
 }
 
 template <class T>
-std::optional<operation> typed(ptx::opcode& code, ptx::type type) {
+std::optional<operation> typed_bit_operation(ptx::opcode& code, ptx::type type) {
   using bits = std::make_unsigned_t<T>;
   const string_view name = code.name;
   if (name == "shr")
@@ -166,7 +166,7 @@ std::optional<operation> bit_operation(ptx::opcode& code) {
   const ptx::type type = code.type_at(0);
   if (auto found = untyped(code, type)) return found;
   if (type.is_float() || type.bits < 16) return std::nullopt;
-  return with_integer(type, [&]<class T>(T) { return typed<T>(code, type); });
+  return with_integer(type, [&]<class T>(T) { return typed_bit_operation<T>(code, type); });
 }
 
 }  // namespace lanewise::sim

@@ -109,8 +109,8 @@ std::optional<operation> typed(ptx::opcode& code, ptx::type type) {
 template <unsigned Parts, unsigned FirstByte>
 void dot_product(lane_values& out, const operand_values& in, lane_mask lanes,
                  const modifiers& how) {
-  const auto part = [](u64 word, unsigned index, unsigned bits, ptx::type type) {
-    const u64 value = word >> index * bits & low_bits(bits);
+  const auto part = [](u64 packed, unsigned index, unsigned bits, ptx::type type) {
+    const u64 value = packed >> index * bits & low_bits(bits);
     return type.is_signed() ? sign_extended(value, bits) : value;
   };
   for (const unsigned lane : lanes_in(lanes)) {

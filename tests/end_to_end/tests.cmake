@@ -14,7 +14,9 @@ endfunction()
 foreach(subject check_faults check_input check_recorded command compare package)
   add_python_test(${subject} Python3::Interpreter -B -m unittest -v test_${subject})
 endforeach()
-set_tests_properties(package PROPERTIES COST 100)
+# The longest start first.
+set_tests_properties(package check_recorded check_faults check_input command compare
+                     PROPERTIES COST 100)
 
 if(LANEWISE_TEST_PYTHON)
   set(python ${LANEWISE_TEST_PYTHON})

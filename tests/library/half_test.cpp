@@ -9,7 +9,7 @@
 namespace lanewise::test {
 namespace {
 
-constexpr float inf = std::numeric_limits<float>::infinity();
+constexpr float float_infinity = std::numeric_limits<float>::infinity();
 
 // Walks every value of a 16-bit format, and the floats on both sides of every halfway point.
 template <class Half>
@@ -35,10 +35,10 @@ void check_format(int fraction_bits) {
     const auto halfway = static_cast<float>((value_of(bits) + value_of(bits + 1)) / 2);
     ASSERT_EQ(encoded(std::nextafter(halfway, 0.0F)), bits);
     ASSERT_EQ(encoded(halfway), bits + bits % 2);
-    ASSERT_EQ(encoded(std::nextafter(halfway, inf)), bits + 1);
+    ASSERT_EQ(encoded(std::nextafter(halfway, float_infinity)), bits + 1);
   }
-  EXPECT_EQ(decoded(infinity), inf);
-  EXPECT_EQ(encoded(-inf), infinity | 0x8000);
+  EXPECT_EQ(decoded(infinity), float_infinity);
+  EXPECT_EQ(encoded(-float_infinity), infinity | 0x8000);
   for (int bits = infinity + 1; bits < 0x8000; ++bits) ASSERT_TRUE(std::isnan(decoded(bits)));
   for (const std::uint32_t nan : {0x7f80'0001U, 0x7fff'ffffU, 0xffc0'0000U}) {
     EXPECT_TRUE(std::isnan(decoded(encoded(std::bit_cast<float>(nan)))));

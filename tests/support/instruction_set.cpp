@@ -3,7 +3,9 @@
 #include <hwy/targets.h>
 
 #include <cstdlib>
+#include <span>
 #include <string_view>
+#include <vector>
 
 namespace lanewise::test {
 namespace {
@@ -12,12 +14,14 @@ class instruction_set : public testing::Environment {
   void SetUp() override {
     const char* wanted = std::getenv("LANEWISE_TEST_SIMD");
     if (wanted == nullptr) return;
-    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    // The best comes first, and the other tests run on it.
+    const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+    for (const std::int64_t target : std::span(targets).subspan(1)) {
       const bool is_portable = target == HWY_SCALAR || target == HWY_EMU128;
       if (std::string_view(wanted) == (is_portable ? "portable" : hwy::TargetName(target)))
         return hwy::SetSupportedTargetsForTest(target);
     }
-    GTEST_SKIP() << "this machine lacks " << wanted;
+    GTEST_SKIP() << "not a lesser instruction set of this machine: " << wanted;
   }
 };
 
