@@ -79,6 +79,7 @@ class runtime {
 
 // Runs one call of the API.
 template <class Body>
+// NOLINTNEXTLINE(bugprone-exception-escape): if even a failure cannot be reported, the run must end
 cudaError_t serve(const char* call, Body body) noexcept {
   runtime& state = runtime::get();
   const std::scoped_lock lock(state.mutex);

@@ -121,6 +121,8 @@ class row_gatherer {
     const hn::CappedTag<Index, line_bytes / sizeof(Index)> d;
     const hn::CappedTag<Index, 16 / sizeof(Index)> few;
     constexpr std::int64_t line_items = line_bytes / sizeof(Index);
+    constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
+    constexpr auto few_lanes = static_cast<std::int64_t>(hn::MaxLanes(few));
     constexpr std::int64_t ahead = prefetch_distance / sizeof(Index) / 2;
     const Index* const indices = indices_;
     const Index* table = static_cast<const Index*>(problem_.table) + slab * problem_.length;
@@ -141,13 +143,13 @@ class row_gatherer {
       prefetch(table,
                static_cast<std::int64_t>(indices[std::min(first + ahead, last)] * sizeof(Index)));
       auto plain = hn::Lt(hn::LoadU(d, indices + first), length);
-      for (std::size_t i = hn::Lanes(d); i < line_items; i += hn::Lanes(d))
+      for (std::int64_t i = lanes; i < line_items; i += lanes)
         plain = hn::And(plain, hn::Lt(hn::LoadU(d, indices + first + i), length));
       if (!hn::AllTrue(d, plain)) [[unlikely]] {
         one_by_one(first, line_items);
         continue;
       }
-      for (std::size_t i = 0; i < line_items; i += hn::Lanes(few)) {
+      for (std::int64_t i = 0; i < line_items; i += few_lanes) {
         const auto items = load_lanes(few, table, indices + first + i);
         streams ? hn::Stream(items, few, out + first + i) : hn::Store(items, few, out + first + i);
       }
