@@ -13,7 +13,7 @@ foreach(set AVX2 SSE4 portable)
   set(run library_tests --gtest_brief=1)
   add_test(NAME simd.${set} COMMAND ${run} --gtest_filter=*/cpu-Huge*:Algorithm*:*Large*)
   add_test(NAME simd_large.${set} COMMAND ${run} --gtest_filter=*.Large*/cpu)
-  set_tests_properties(simd.${set} simd_large.${set} PROPERTIES
+  set_tests_properties(simd.${set} simd_large.${set} PROPERTIES COST 100
     ENVIRONMENT LANEWISE_TEST_SIMD=${set} SKIP_REGULAR_EXPRESSION "not a lesser instruction set")
 endforeach()
 set(test_programs library_tests)
