@@ -169,6 +169,23 @@ TEST_P(Algorithm, BadArgumentsThrowBeforeAnythingIsWritten) {
   EXPECT_TRUE(same_bits(out.read(), out.initial()));
 }
 
+TEST(AlgorithmOnOneThread, KeepsEverySideEffectOfTheFunction) {
+  constexpr std::size_t count = 1000;
+  std::vector<int> items(count);
+  std::vector<int> visits(count + 1);
+  int* volatile hidden_overlap = visits.data() + 1;
+  transform_indexed(cpu{1}, items, items,
+                    [own = visits.data(), next = hidden_overlap](std::int64_t i, int item) {
+                      const int next_before = next[i];
+                      ++own[i];
+                      next[i] = next_before + 1;
+                      return item;
+                    });
+  std::vector<int> expected(count + 1, 2);
+  expected.front() = expected.back() = 1;
+  EXPECT_EQ(visits, expected);
+}
+
 LANEWISE_ON_EACH_BACKEND(Algorithm);
 
 }  // namespace

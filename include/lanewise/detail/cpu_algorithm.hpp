@@ -19,25 +19,26 @@ inline constexpr std::int64_t transform_block = 64;
 template <bool Indexed, class Function, class Out, class... In>
 [[gnu::always_inline]] inline void transform_range(Function function, std::int64_t block,
                                                    std::int64_t end, Out* out, const In*... in) {
-  const auto apply = [&](const std::int64_t i, const In&... items) {
+  const auto result = [&]([[maybe_unused]] const std::int64_t i, const In&... items) {
     if constexpr (Indexed) {
-      out[i] = static_cast<Out>(function(i, items...));
+      return static_cast<Out>(function(i, items...));
     } else {
-      out[i] = static_cast<Out>(function(items...));
+      return static_cast<Out>(function(items...));
     }
   };
-  if constexpr ((std::is_arithmetic_v<In> && ...)) {
+  if constexpr (std::is_arithmetic_v<Out> && (std::is_arithmetic_v<In> && ...)) {
     for (; block < end / transform_block; ++block) {
       const std::int64_t first = block * transform_block;
       detail::prefetch(out + first, prefetch_distance, transform_block * sizeof(Out));
       (detail::prefetch(in + first, prefetch_distance, transform_block * sizeof(In)), ...);
-#if !defined(__clang__) && !defined(__CUDA_ARCH__)
-#pragma GCC ivdep  // `out` is exactly an input, or apart from it
-#endif
-      for (int step = 0; step < transform_block; ++step) apply(first + step, in[first + step]...);
+      // Unlike `out`, this overlaps no input, so the compiler can vectorise the loop.
+      Out results[transform_block];
+      for (int step = 0; step < transform_block; ++step)
+        results[step] = result(first + step, in[first + step]...);
+      for (int step = 0; step < transform_block; ++step) out[first + step] = results[step];
     }
   }
-  for (std::int64_t i = block * transform_block; i < end; ++i) apply(i, in[i]...);
+  for (std::int64_t i = block * transform_block; i < end; ++i) out[i] = result(i, in[i]...);
 }
 
 // The caller's build may be for any x86-64. This adds no fused operation, so the bits are the same.
