@@ -38,7 +38,7 @@ function(lanewise_own_target target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LANEWISE_WERROR})
 endfunction()
 
-# Compiles each folder's C++ files as one, which halves the time: they share most of their headers.
+# Compiles each folder's C++ files as one, which is quicker: they share most of their headers.
 # A file with compile options or definitions of its own is left apart.
 function(lanewise_compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${LANEWISE_UNITY} UNITY_BUILD_MODE GROUP)
