@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(lanewise VERSION 0.1.0 LANGUAGES CXX
+project(lanewise VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "GPU array primitives at memory speed, and a lab for CUDA kernels")
 
 include(CheckLanguage)
@@ -18,7 +18,9 @@ option(LANEWISE_CUDA "Build the GPU back end" ${found_cuda})
 cmake_dependent_option(LANEWISE_LAB "Build the lanewise command" ${PROJECT_IS_TOP_LEVEL}
                        LANEWISE_CUDA OFF)
 option(LANEWISE_TESTS "Build the tests" OFF)
-option(LANEWISE_UNITY "Compile the command and the tests a folder at a time" ON)
+option(LANEWISE_UNITY "Compile related sources together, which is quicker" ON)
+cmake_dependent_option(LANEWISE_SANITIZE "Build the library with AddressSanitizer and UBSan" OFF
+                       "NOT LANEWISE_CUDA" OFF)
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
 set(LANEWISE_TEST_PYTHON "" CACHE FILEPATH "The interpreter of a virtual environment to test the wheel in")
 set(LANEWISE_PEER_CCCL "" CACHE PATH "Headers of the CUB and Thrust to race; enables the benchmark")
@@ -28,6 +30,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(cmake/toolchain.cmake)
+include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)

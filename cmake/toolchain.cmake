@@ -5,6 +5,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE ${PROJECT_BINARY_DIR}/bin/${bin_to_lib})
+# The subcommands, and the libraries that they preload. Users run none of them directly.
+set(private_folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lanewise)
+set(private_install_folder ${CMAKE_INSTALL_LIBDIR}/lanewise)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -23,31 +26,7 @@ if(LANEWISE_CUDA)
   find_package(CUDAToolkit REQUIRED)
   include(${CMAKE_CURRENT_LIST_DIR}/cuda20.cmake)
   set(CMAKE_CUDA_STANDARD 20)
+  # nvcc's own -O is for the host, and would override the level that a unit asks for.
+  string(REPLACE -O3 -Xcompiler=-O3 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
   set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 endif()
-
-# For our own targets: warnings, and includes by their path from the root.
-function(lanewise_own_target target)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(${target} PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
-  target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
-  # A project that fetches us may have set no build type, and still expects memory speed.
-  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
-  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LANEWISE_WERROR})
-endfunction()
-
-# Compiles each folder's C++ files as one, which is quicker: they share most of their headers.
-# A file with compile options or definitions of its own is left apart.
-function(lanewise_compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LANEWISE_UNITY} UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  list(FILTER sources INCLUDE REGEX "^[^/].*\\.cpp$")
-  foreach(source ${sources})
-    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
-    cmake_path(GET path PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
-endfunction()

@@ -1,3 +1,4 @@
-add_library(lanewise_debug STATIC object.cpp types.cpp)
+add_library(lanewise_debug STATIC EXCLUDE_FROM_ALL)
 lanewise_own_target(lanewise_debug)
+lanewise_add_unit(lanewise_debug debug COOL object.cpp types.cpp)
 target_link_libraries(lanewise_debug PRIVATE ${dw_library} ${CMAKE_DL_LIBS})

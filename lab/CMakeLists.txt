@@ -1,37 +1,55 @@
-add_library(lanewise_lab STATIC
-  check/check.cpp check/host_lines.cpp check/print.cpp check/result_use.cpp check/vector_lines.cpp
-  compare/captured_launch.cpp compare/captured_trial.cpp compare/compare.cpp compare/json.cpp
-  compare/kernel_source.cpp compare/machine_code.cpp compare/mapped_file.cpp compare/name_hints.cpp
-  compare/pairing.cpp compare/relations.cpp
-  compare/pointer_use.cpp compare/print.cpp compare/recording.cpp compare/replay.cpp
-  compare/replay_process.cpp compare/replayed_kernel.cpp compare/stale_answers.cpp
-  engine/comparison.cpp engine/cpu_machine.cpp engine/engine.cpp engine/gpu_machine.cu
-  engine/host_copy.cpp engine/machine.cpp engine/placement.cpp engine/result.cpp engine/sampling.cpp
-  engine/statistics.cpp
-  program/build_cache.cpp program/compile.cpp program/preload.cpp program/process.cpp
-  program/source_text.cpp program/tokens.cpp program/toolkit.cpp
+# A library for each folder, so that a subcommand builds only the ones that it links.
+foreach(part engine report preload program check compare)
+  add_library(lanewise_${part} STATIC EXCLUDE_FROM_ALL)
+  lanewise_own_target(lanewise_${part})
+  target_link_libraries(lanewise_${part} PUBLIC CUDA::cudart fmt::fmt)
+endforeach()
+
+# It uses the library's threads, so a program must also link lanewise or lanewise_core.
+lanewise_add_unit(lanewise_engine engine WARM
+  engine/comparison.cpp engine/cpu_machine.cpp engine/engine.cpp engine/machine.cpp
+  engine/placement.cpp engine/result.cpp engine/sampling.cpp engine/statistics.cpp engine/trial.cpp)
+lanewise_add_unit(lanewise_engine host_copy WARM engine/host_copy.cpp)
+lanewise_add_unit(lanewise_engine gpu_machine COOL engine/gpu_machine.cu)
+target_link_libraries(lanewise_engine PRIVATE hwy::hwy)
+
+lanewise_add_unit(lanewise_report report COLD
   report/conclusion.cpp report/console.cpp report/html.cpp report/json.cpp report/plot.cpp
   report/report_file.cpp report/text.cpp)
-lanewise_own_target(lanewise_lab)
-lanewise_compile_by_folder(lanewise_lab)
-# Optimising all its text handling fully would lengthen every first build.
-target_compile_options(lanewise_lab PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O2>)
-set_source_files_properties(program/preload.cpp PROPERTIES
-  COMPILE_DEFINITIONS LANEWISE_BIN_TO_LIB="${bin_to_lib}")
+target_link_libraries(lanewise_report PUBLIC lanewise_engine nlohmann_json::nlohmann_json)
+
+lanewise_add_unit(lanewise_preload preload COLD program/preload.cpp)
+
+lanewise_add_unit(lanewise_program program COOL
+  program/build_cache.cpp program/compile.cpp program/process.cpp program/source_text.cpp
+  program/tokens.cpp)
+lanewise_add_unit(lanewise_program toolkit COLD program/toolkit.cpp)
 if(NOT SKBUILD)  # a wheel's compiler is gone once it is built
-  set_source_files_properties(program/toolkit.cpp PROPERTIES
-    COMPILE_DEFINITIONS LANEWISE_NVCC="${CMAKE_CUDA_COMPILER}")
+  set_property(SOURCE program/toolkit.cpp ${CMAKE_CURRENT_BINARY_DIR}/toolkit.unit.cpp
+               PROPERTY COMPILE_DEFINITIONS LANEWISE_NVCC="${CMAKE_CUDA_COMPILER}")
 endif()
-target_link_libraries(lanewise_lab
-  PUBLIC lanewise lanewise_debug lanewise_sim CUDA::cudart fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE hwy::hwy)
+target_link_libraries(lanewise_program PUBLIC lanewise_debug lanewise_preload lanewise_ptx)
+
+lanewise_add_unit(lanewise_check check COLD
+  check/check.cpp check/host_lines.cpp check/print.cpp check/result_use.cpp check/vector_lines.cpp)
+target_link_libraries(lanewise_check PUBLIC lanewise_program lanewise_report)
+
+lanewise_add_unit(lanewise_compare buffers WARM
+  compare/captured_launch.cpp compare/captured_trial.cpp compare/stale_answers.cpp)
+lanewise_add_unit(lanewise_compare compare COLD
+  compare/compare.cpp compare/json.cpp compare/kernel_source.cpp compare/machine_code.cpp
+  compare/mapped_file.cpp compare/name_hints.cpp compare/pairing.cpp compare/pointer_use.cpp
+  compare/print.cpp compare/recording.cpp compare/relations.cpp compare/replay.cpp
+  compare/replay_process.cpp compare/replayed_kernel.cpp)
+target_link_libraries(lanewise_compare PUBLIC lanewise_program lanewise_report)
 
 # Preloaded into the user's program. It exports only the runtime's functions that it follows.
-add_library(lanewise_capture MODULE capture/hooks.cpp capture/recorder.cpp capture/snapshot_store.cpp)
+add_library(lanewise_capture MODULE)
 lanewise_own_target(lanewise_capture)
-lanewise_compile_by_folder(lanewise_capture)
-target_include_directories(lanewise_capture PRIVATE ${PROJECT_SOURCE_DIR}/include)
+lanewise_add_unit(lanewise_capture capture WARM
+  capture/hooks.cpp capture/recorder.cpp capture/snapshot_store.cpp)
 target_link_libraries(lanewise_capture
-  PRIVATE lanewise_debug lanewise_sim CUDA::cudart nlohmann_json::nlohmann_json)
-set_target_properties(lanewise_capture PROPERTIES OUTPUT_NAME lanewise-capture)
-install(TARGETS lanewise_capture LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  PRIVATE lanewise_debug lanewise_ptx CUDA::cudart nlohmann_json::nlohmann_json)
+set_target_properties(lanewise_capture PROPERTIES
+  OUTPUT_NAME lanewise-capture LIBRARY_OUTPUT_DIRECTORY ${private_folder})
+install(TARGETS lanewise_capture LIBRARY DESTINATION ${private_install_folder})

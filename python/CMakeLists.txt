@@ -7,17 +7,22 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD
 find_package(nanobind CONFIG REQUIRED)
 find_program(PATCHELF patchelf REQUIRED)
 
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS
-  src/array.cpp src/axes.cpp src/bools.cu src/call.cpp src/device_guard.cpp src/framework.cpp
-  src/module.cpp src/moves.cpp src/reductions.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS src/bools.cu)
 lanewise_own_target(_core)
+lanewise_add_unit(_core module HOT
+  src/array.cpp src/axes.cpp src/call.cpp src/device_guard.cpp src/framework.cpp src/module.cpp
+  src/moves.cpp src/reductions.cpp)
 target_link_libraries(_core PRIVATE lanewise CUDA::cudart)
 
 install(TARGETS _core DESTINATION . COMPONENT wheel)
-install(TARGETS lanewise_command COMPONENT wheel)
-install(TARGETS lanewise lanewise_capture lanewise_stand_in
-        LIBRARY DESTINATION lib COMPONENT wheel NAMELINK_SKIP)
+install(TARGETS lanewise_launcher COMPONENT wheel)
+install(TARGETS lanewise LIBRARY DESTINATION lib COMPONENT wheel NAMELINK_SKIP)
+set(private lanewise_study_command lanewise_check_command lanewise_compare_command
+            lanewise_capture lanewise_stand_in)
+install(TARGETS ${private} DESTINATION ${private_install_folder} COMPONENT wheel)
+list(TRANSFORM private REPLACE ".+" "[[$<TARGET_FILE:\\0>]]" OUTPUT_VARIABLE built)
+list(JOIN built " " built)
 install(CODE "set(patchelf [[${PATCHELF}]])
-              set(built [[$<TARGET_FILE:lanewise_command>]] [[$<TARGET_FILE:lanewise_capture>]])"
+              set(built ${built})"
         COMPONENT wheel)
 install(SCRIPT bundle.cmake COMPONENT wheel)

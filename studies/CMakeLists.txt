@@ -9,12 +9,14 @@ foreach(file ${studies})
   string(APPEND texts "  if (name == \"${name}\") return R\"source(${text})source\";\n")
 endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${studies})
-file(CONFIGURE OUTPUT sources.cpp @ONLY CONTENT [[#include "studies/study.hpp"
-std::string_view lanewise::studies::source_of(const std::string& name) {
+file(CONFIGURE OUTPUT sources.cpp @ONLY CONTENT [[#include "studies/sources.hpp"
+std::string_view lanewise::studies::source_of(std::string_view name) {
 @texts@  return {};
 }
 ]])
 
-add_library(lanewise_studies STATIC ${studies} runner.cpp ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
+add_library(lanewise_studies STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
 lanewise_own_target(lanewise_studies)
-target_link_libraries(lanewise_studies PUBLIC lanewise_lab)
+lanewise_add_unit(lanewise_studies kernels HOT ${studies} OPTIONS --extended-lambda)
+lanewise_add_unit(lanewise_studies runner COLD answers.cpp runner.cpp)
+target_link_libraries(lanewise_studies PUBLIC lanewise_report)

@@ -147,6 +147,10 @@ study aliasing() {
           .experiments = {{reversed_gather, {1 << 20, 1 << 24}, block},
                           {random_gather, {1 << 20}, block},
                           {horner_loop, {1 << 22}, block}},
+          .contrasts = {{"In a gather, __restrict__", "__restrict__", "plain pointers", 0, 1 << 24,
+                         metric::global_requests},
+                        {"In a loop that accumulates in memory, __restrict__", "__restrict__",
+                         "plain pointers", 2, 1 << 22, metric::global_requests}},
           .takes_managed_memory = true};
 }
 

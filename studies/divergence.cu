@@ -119,7 +119,13 @@ study divergence() {
   return {.name = "divergence",
           .question = "When does a branch that splits a warp cost time?",
           .experiments = {{parity_map<light_paths>, {1 << 24}, block},
-                          {parity_map<heavy_paths>, {1 << 20}, block}}};
+                          {parity_map<heavy_paths>, {1 << 20}, block}},
+          .contrasts = {{"With short branches, giving each warp one path", "warp-uniform",
+                         "parity branch", 0, 1 << 24},
+                        {"With long branches, giving each warp one path", "warp-uniform",
+                         "parity branch", 1, 1 << 20},
+                        {"With long branches, __syncwarp between them", "split by __syncwarp",
+                         "parity branch", 1, 1 << 20}}};
 }
 
 }  // namespace lanewise::studies

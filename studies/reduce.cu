@@ -239,7 +239,13 @@ study reduce() {
   return {.name = "reduce",
           .question = "Shuffles, shared memory or registers: which sums fastest?",
           .experiments = {{whole_sum<int>, {1024, 1 << 24}, block},
-                          {whole_sum<float>, {1024, 1 << 24}, block}}};
+                          {whole_sum<float>, {1024, 1 << 24}, block}},
+          .contrasts = {{"Against a tree in shared memory, ending it with shuffles",
+                         "shared, shuffles + last block", "shared tree + last block", 1, 1 << 24},
+                        {"Against that tree, starting with shuffles",
+                         "shuffles, shared + last block", "shared tree + last block", 1, 1 << 24},
+                        {"Against that tree, adding 64 items a thread in registers",
+                         "registers only + last block", "shared tree + last block", 1, 1 << 24}}};
 }
 
 }  // namespace lanewise::studies

@@ -87,7 +87,13 @@ lab::trial reverse_in_place(const setup& at_size) {
 study reverse() {
   return {.name = "reverse",
           .question = "What makes reversing an array in place fast, at any length?",
-          .experiments = {{reverse_in_place, {1000, 1024, 1 << 24, (1 << 24) + 1}, dim3(256)}}};
+          .experiments = {{reverse_in_place, {1000, 1024, 1 << 24, (1 << 24) + 1}, dim3(256)}},
+          .contrasts = {{"Against a plain swap, a tile in shared memory", "mirrored tiles",
+                         "plain swap", 0, 1 << 24, metric::global_requests},
+                        {"For {} items, moving four at a time", "wide accesses", "plain swap", 0,
+                         1 << 24, metric::global_requests},
+                        {"For {} items, moving four at a time", "wide accesses", "plain swap", 0,
+                         (1 << 24) + 1, metric::global_requests}}};
 }
 
 }  // namespace lanewise::studies

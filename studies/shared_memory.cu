@@ -67,7 +67,9 @@ study shared_memory() {
   if (const int most = dynamic_capacity(); most > static_capacity) sizes.push_back(most);
   return {.name = "shared-memory",
           .question = "Does it matter whether shared memory is static or dynamic?",
-          .experiments = {{one_block_reversal, sizes, dim3(1024)}}};
+          .experiments = {{one_block_reversal, sizes, dim3(1024)}},
+          .contrasts = {
+              {"Against static, dynamic shared memory", "dynamic", "static", 0, static_capacity}}};
 }
 
 }  // namespace lanewise::studies

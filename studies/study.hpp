@@ -31,10 +31,24 @@ struct experiment {
   dim3 block;
 };
 
+// What a sentence of the answer compares when there is no GPU to give times.
+enum class metric : std::uint8_t { warp_instructions, global_requests };
+
+// One sentence of a study's answer: how a GPU variant does against another, in one table.
+struct contrast {
+  const char* subject;  // starts the sentence; {} stands for the number of items
+  const char* variant;
+  const char* baseline;
+  std::size_t experiment;
+  std::int64_t items;  // one of the experiment's sizes
+  metric counted = metric::warp_instructions;
+};
+
 struct study {
   std::string name;
   std::string question;
   std::vector<experiment> experiments;
+  std::vector<contrast> contrasts = {};
   bool takes_managed_memory = false;
 };
 
@@ -43,9 +57,6 @@ study divergence();
 study reverse();
 study shared_memory();
 study reduce();
-
-// The text of a study's file.
-std::string_view source_of(const std::string& name);
 
 inline std::vector<study> all() {
   return {aliasing(), divergence(), reverse(), shared_memory(), reduce()};

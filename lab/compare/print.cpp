@@ -2,7 +2,6 @@
 #include "lab/compare/print.hpp"
 
 #include "lab/program/source_text.hpp"
-#include "lab/report/names.hpp"
 #include "lab/report/text.hpp"
 
 #include <set>
@@ -46,13 +45,14 @@ std::string verdict_text(const compared_group& group, std::size_t candidate) {
                        fault_text(*rejected, rejected != &one));
   if (!one.timed()) return fmt::format("UNTIMED: {} agrees with {}.", one.name, baseline);
   const speedup gain = one.over(group.cold(0));
-  constexpr std::array forms{
-      "FASTER: {} agrees with {}, and is faster: {}.",
-      "SLOWER: {} agrees with {}, and is slower: {}.",
-      "SAME: {} agrees with {}, and is within 3% of its time: {}.",
-      "INCONCLUSIVE: {} agrees with {}, and the times are too close or too few to call: {}."};
-  return fmt::format(fmt::runtime(forms[static_cast<std::size_t>(gain.judged())]), one.name,
-                     baseline, speedup_text(gain));
+  const std::string agrees = fmt::format("{} agrees with {}", one.name, baseline);
+  switch (gain.judged()) {
+    case verdict::faster: return fmt::format("FASTER: {}, and is {}.", agrees, speedup_text(gain));
+    case verdict::slower: return fmt::format("SLOWER: {}, and is {}.", agrees, speedup_text(gain));
+    case verdict::same: return fmt::format("SAME: {}, and is within 3% of its time.", agrees);
+    case verdict::inconclusive: break;
+  }
+  return fmt::format("INCONCLUSIVE: {}, and the times are too close or too few to call.", agrees);
 }
 
 // A place is shared where the times do not tell two kernels apart.

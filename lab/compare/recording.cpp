@@ -2,6 +2,7 @@
 
 #include "lab/capture/record.hpp"
 #include "lab/program/preload.hpp"
+#include "lab/program/toolkit.hpp"
 
 #include <cstring>
 
@@ -10,8 +11,8 @@ namespace lanewise::lab {
 recording_end record(const std::filesystem::path& executable, const std::filesystem::path& folder,
                      bool simulated, const run_options& options, std::uint64_t most_snapshot_bytes,
                      const engine::listener& on_progress) {
-  environment settings =
-      with_capture(simulated ? simulator_environment(options.limits, false) : gpu_environment());
+  environment settings = with_capture(simulated ? simulator_environment(options.limits, false)
+                                                : gpu_environment(runtime_library()));
   settings[capture::folder_setting] = folder;
   settings[capture::limit_setting] = std::to_string(most_snapshot_bytes);
   std::optional<std::string> simulator_stopped;

@@ -8,8 +8,8 @@
 
 namespace lanewise::lab {
 
-// The command's hidden subcommand that calls serve_replay.
-inline constexpr const char* replay_subcommand = "internal-replay";
+// The hidden flag with which `compare` starts itself again, to call serve_replay.
+inline constexpr const char* replay_flag = "--internal-replay";
 
 struct replay_request {
   std::vector<std::size_t> launches;  // the baseline first

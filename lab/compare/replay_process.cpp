@@ -46,7 +46,7 @@ replay_outcome replay(const fs::path& folder, replay_request request, bool simul
                       const run_options& limits, const engine::listener& on_progress) {
   // The simulator finds hangs by itself, and its sound runs can be long.
   const command what{
-      .arguments = {fs::canonical("/proc/self/exe"), replay_subcommand, folder},
+      .arguments = {fs::canonical("/proc/self/exe"), replay_flag, folder},
       .environment = simulated ? simulator_environment(limits.limits, true) : environment(),
       .time_limit = limits.time_limit + std::chrono::seconds(2 * std::lround(request.seconds)),
       .silence_limit = simulated ? limits.time_limit : limits.host_time_limit};

@@ -169,28 +169,20 @@ struct trial {
     return declare<T>(std::move(name), role::scratch, count, {}, {}, {});
   }
 
-  void on_gpu(std::string name, variant::body run) {
-    variants.push_back({std::move(name), processor::gpu, std::move(run)});
-  }
-
-  void on_cpu(std::string name, variant::body run) {
-    variants.push_back({std::move(name), processor::cpu, std::move(run)});
-  }
+  void on_gpu(std::string name, variant::body run);
+  void on_cpu(std::string name, variant::body run);
 
  private:
   template <class T>
   handle<T> declare(std::string name, role use, std::size_t count, contents initial,
                     contents expected, buffer_options options) {
-    const section all{name, 0, count, sizeof(T), {{detail::item_type_of<T>, options.tolerance}}};
-    buffers.push_back({std::move(name),
-                       use,
-                       all.bytes(),
-                       std::move(initial),
-                       std::move(expected),
-                       {all},
-                       options.offset_items * sizeof(T)});
+    add_buffer(std::move(name), use, detail::item_type_of<T>, count, std::move(initial),
+               std::move(expected), options);
     return {buffers.size() - 1, count};
   }
+
+  void add_buffer(std::string name, role use, detail::item_type type, std::size_t count,
+                  contents initial, contents expected, buffer_options options);
 };
 
 }  // namespace lanewise::lab

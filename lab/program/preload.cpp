@@ -1,7 +1,6 @@
 #include "lab/program/preload.hpp"
 
 #include "lab/engine/machine.hpp"
-#include "lab/program/toolkit.hpp"
 #include "sim/runtime/settings.hpp"
 
 #include <fcntl.h>
@@ -18,8 +17,7 @@ namespace fs = std::filesystem;
 // LD_PRELOAD cannot hold a path with a space or a colon, so it goes through a descriptor that we
 // keep open. That is of the folder, so that the library finds its neighbours.
 std::string preload_name(const char* file) {
-  static const fs::path folder =
-      fs::canonical("/proc/self/exe").parent_path() / LANEWISE_BIN_TO_LIB;
+  static const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
   static const int descriptor = open(folder.c_str(), O_PATH);  // `study` needs it after an exec
   if (!fs::exists(folder / file))
     throw cannot_judge((folder / file).lexically_normal().string() + " is missing");
@@ -42,8 +40,8 @@ environment simulator_environment(const sim::limits& limits, bool profile) {
           {sim::setting::steps, std::to_string(limits.steps)}};
 }
 
-environment gpu_environment() {
-  return {{"LD_LIBRARY_PATH", after_ours("LD_LIBRARY_PATH", runtime_library().parent_path())}};
+environment gpu_environment(const fs::path& runtime_library) {
+  return {{"LD_LIBRARY_PATH", after_ours("LD_LIBRARY_PATH", runtime_library.parent_path())}};
 }
 
 environment with_capture(environment runtime) {

@@ -3,6 +3,7 @@
 
 #include "sim/limits.hpp"
 
+#include <filesystem>
 #include <map>
 #include <string>
 
@@ -12,7 +13,7 @@ using environment = std::map<std::string, std::string>;
 
 environment simulator_environment(const sim::limits& limits, bool profile);
 // Lets a program find the runtime that we use ourselves.
-environment gpu_environment();
+environment gpu_environment(const std::filesystem::path& runtime_library);
 // Puts the capture library in front of either.
 environment with_capture(environment runtime);
 

@@ -1,11 +1,11 @@
 #include "lab/report/conclusion.hpp"
 
+#include "lab/report/names.hpp"
 #include "lab/report/text.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace lanewise::lab {
 namespace {
@@ -14,18 +14,6 @@ using rows = std::vector<const row*>;
 
 // Beyond this many, a sentence counts variants and leaves their names to the table.
 constexpr std::size_t most_names = 3;
-
-struct phrase {
-  verdict judged;
-  const char* of_one;
-  const char* of_many;
-};
-
-constexpr std::array phrases{
-    phrase{verdict::faster, "is faster", "are faster"},
-    phrase{verdict::same, "makes no difference", "make no difference"},
-    phrase{verdict::slower, "is slower", "are slower"},
-    phrase{verdict::inconclusive, "is too close to call", "are too close to call"}};
 
 std::string subject_of(const rows& group) {
   if (group.size() > most_names) return fmt::format("{} variants", group.size());
@@ -37,25 +25,36 @@ std::string subject_of(const rows& group) {
   return names;
 }
 
-std::string range_of(const rows& group, const row& baseline) {
-  std::vector<double> gains;
-  for (const row* one : group) gains.push_back(one->over(baseline).estimate);
-  const std::string low = ratio_text(std::ranges::min(gains));
-  const std::string high = ratio_text(std::ranges::max(gains));
+// How many times as fast the rows are, or if they are slower, as slow.
+std::string range_of(const rows& group, const row& baseline, verdict judged) {
+  std::vector<double> factors;
+  for (const row* one : group) {
+    const double gain = one->over(baseline).estimate;
+    factors.push_back(judged == verdict::slower ? 1 / gain : gain);
+  }
+  const std::string low = ratio_text(std::ranges::min(factors));
+  const std::string high = ratio_text(std::ranges::max(factors));
   return low == high ? low : fmt::format("{} to {}", low, high);
+}
+
+std::string predicate_of(const rows& group, const row& baseline, verdict judged) {
+  const bool is_one = group.size() == 1;
+  if (judged == verdict::same) return is_one ? "makes no difference" : "make no difference";
+  const char* verb = is_one ? "is" : "are";
+  if (judged == verdict::inconclusive) return fmt::format("{} too close to call", verb);
+  return fmt::format("{} {} {}", verb, range_of(group, baseline, judged), name_of(judged));
 }
 
 std::vector<std::string> verdict_clauses(const rows& rivals, const row& baseline) {
   std::vector<std::string> clauses;
-  for (const phrase& words : phrases) {
+  for (const verdict judged :
+       {verdict::faster, verdict::same, verdict::slower, verdict::inconclusive}) {
     rows group;
     std::ranges::copy_if(rivals, std::back_inserter(group), [&](const row* one) {
-      return one != &baseline && one->over(baseline).judged() == words.judged;
+      return one != &baseline && one->over(baseline).judged() == judged;
     });
-    if (group.empty()) continue;
-    clauses.push_back(fmt::format("{} {} ({})", subject_of(group),
-                                  group.size() == 1 ? words.of_one : words.of_many,
-                                  range_of(group, baseline)));
+    if (!group.empty())
+      clauses.push_back(subject_of(group) + ' ' + predicate_of(group, baseline, judged));
   }
   return clauses;
 }

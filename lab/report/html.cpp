@@ -1,6 +1,5 @@
 #include "lab/report/html.hpp"
 
-#include "lab/report/names.hpp"
 #include "lab/report/plot.hpp"
 
 #include <fmt/format.h>
@@ -124,18 +123,17 @@ void page::add_timings(const trial_result& result) {
     const bool compared = i < variants && one != &baseline;
     const speedup gain = one->over(baseline);
     const std::optional<double> share = result.share_of_ceiling(*one);
-    body_ +=
-        "\n<tr>" + element("td", name) + element("td", time_text(one->median_us())) +
-        element("td", rate_text(result.gigabytes_per_second(*one))) +
-        element("td", share ? fmt::format("{:.0f}%", 100 * *share) : "") +
-        plot_cell(plotted ? time_axis.samples_plot(one->times_us) : "") +
-        plot_cell(plotted && compared ? ratio_axis.interval_plot(gain) : "") +
-        element("td", compared ? fmt::format("{} {}", speedup_text(gain), name_of(gain.judged()))
-                      : one == &baseline ? "baseline"
-                                         : "");
+    body_ += "\n<tr>" + element("td", name) + element("td", time_text(one->median_us())) +
+             element("td", rate_text(result.gigabytes_per_second(*one))) +
+             element("td", share ? fmt::format("{:.0f}%", 100 * *share) : "") +
+             plot_cell(plotted ? time_axis.samples_plot(one->times_us) : "") +
+             plot_cell(plotted && compared ? ratio_axis.interval_plot(gain) : "") +
+             element("td", compared           ? speedup_text(gain)
+                           : one == &baseline ? "baseline"
+                                              : "");
   }
   body_ += "\n<tr><td colspan=\"4\">" + plot_cell(time_axis.labels(time_text)) +
-           plot_cell(variants > 1 ? ratio_axis.labels(ratio_text) : "") + "</table></div>";
+           plot_cell(variants > 1 ? ratio_axis.labels(relative_text) : "") + "</table></div>";
 }
 
 void page::add_source(const std::string& name, std::string_view text) {

@@ -1,7 +1,5 @@
 #include "lab/report/text.hpp"
 
-#include "lab/report/names.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -60,7 +58,7 @@ class table {
     std::string lines = result_.title.empty() ? "" : title_text(result_) + '\n';
     if (result_.baseline() != nullptr) {
       lines += line("", "time ", "GB/s", "ceiling", std::string(bar_cells, ' '),
-                    fmt::format("speedup [{:.0f}% interval]", 100 * confidence));
+                    fmt::format("verdict [{:.0f}% interval]", 100 * confidence));
     }
     for (const row& one : result_.rows) {
       if (one.timed()) lines += figures(one.name, one, comparison(one));
@@ -94,8 +92,7 @@ class table {
 
   [[nodiscard]] std::string comparison(const row& one) const {
     if (&one == result_.baseline()) return "baseline";
-    const speedup gain = one.over(*result_.baseline());
-    return fmt::format("{} {}", speedup_text(gain), name_of(gain.judged()));
+    return speedup_text(one.over(*result_.baseline()));
   }
 
   [[nodiscard]] std::string counts() const {
@@ -185,10 +182,23 @@ std::string time_text(double microseconds) {
 
 std::string ratio_text(double ratio) { return factor_text(ratio) + "x"; }
 
+std::string relative_text(double ratio) {
+  return ratio < 1 ? ratio_text(1 / ratio) + " slower" : ratio_text(ratio) + " faster";
+}
+
 std::string speedup_text(const speedup& gain) {
-  if (std::isinf(gain.high)) return ratio_text(gain.estimate) + " [too few rounds]";
-  return fmt::format("{} [{}, {}]", ratio_text(gain.estimate), factor_text(gain.low),
-                     factor_text(gain.high));
+  const verdict judged = gain.judged();
+  if (judged == verdict::same)
+    return fmt::format("same: {} [{}, {}]", ratio_text(gain.estimate), factor_text(gain.low),
+                       factor_text(gain.high));
+  const bool is_slower = gain.estimate < 1;
+  const std::string interval =
+      std::isinf(gain.high)
+          ? "too few rounds"
+          : fmt::format("{}, {}", factor_text(is_slower ? 1 / gain.high : gain.low),
+                        factor_text(is_slower ? 1 / gain.low : gain.high));
+  return fmt::format("{}{} [{}]", judged == verdict::inconclusive ? "inconclusive: " : "",
+                     relative_text(gain.estimate), interval);
 }
 
 std::string rate_text(double gigabytes_per_second) { return rounded(gigabytes_per_second); }

@@ -23,8 +23,10 @@ std::string columns_text(const cells& table);
 
 std::string grouped(std::int64_t number);  // 1,048,576
 std::string time_text(double microseconds);
-std::string ratio_text(double ratio);
-std::string speedup_text(const speedup& gain);  // with its interval
+std::string ratio_text(double ratio);     // 0.50x
+std::string relative_text(double ratio);  // 2.00x slower
+// The verdict and the interval too: 2.00x slower [1.98, 2.03]
+std::string speedup_text(const speedup& gain);
 std::string rate_text(double gigabytes_per_second);
 std::string ceiling_label(const row& ceiling);
 // Shares and averages, or "-" where there was nothing to count.

@@ -1,5 +1,10 @@
 // The GPU back end of a build without CUDA. Opening a call throws, so nothing else is reached.
 #include "core/checks.hpp"
+#include "exact/problem.hpp"
+#include "gather/problem.hpp"
+#include "reduce/problem.hpp"
+#include "reverse/problem.hpp"
+#include "segments/problem.hpp"
 
 #include <exception>
 
@@ -19,7 +24,7 @@ gpu_call::~gpu_call() = default;
 std::int64_t gpu_call::multiprocessors() const { std::terminate(); }
 bool gpu_call::capturing() const { std::terminate(); }
 void* gpu_call::scratch(std::size_t) { std::terminate(); }
-tally gpu_call::tally_for(std::size_t) { std::terminate(); }
+mailbox_set gpu_call::mailboxes_for(std::size_t) { std::terminate(); }
 void gpu_call::check(int, const char*) const { std::terminate(); }
 
 void on_gpu::reverse(gpu_call&, const reverse_problem&) { std::terminate(); }

@@ -20,9 +20,9 @@ bool gpu::available() noexcept {
 namespace detail {
 namespace {
 
-// A stream's tally is kept for good: nothing says when a stream is gone, or done with it. Streams
-// beyond the limit take a fresh one for each call, which costs a memset.
-constexpr std::size_t most_kept_tallies = 256;
+// A stream's mailbox set is kept for good: nothing says when a stream is gone, or done with it.
+// Streams beyond the limit take a fresh one for each call, which costs a memset.
+constexpr std::size_t most_kept_mailbox_sets = 256;
 constexpr std::size_t kept_mailbox_bytes = std::size_t{128} << 10;
 constexpr std::size_t counter_bytes = 256;  // keeps the counter off the mailboxes' cache lines
 
@@ -49,7 +49,7 @@ void require_a_gpu(const char* operation) {
        "); lanewise::cpu needs none");
 }
 
-tally tally_at(void* memory) {
+mailbox_set mailboxes_at(void* memory) {
   return {static_cast<unsigned*>(memory), static_cast<char*>(memory) + counter_bytes};
 }
 
@@ -112,17 +112,18 @@ struct gpu_call::device {
          " bytes of scratch were needed");
   }
 
-  // The tally of the call's stream, or null if there are too many streams.
-  void* kept_tally(const gpu_call& call) {
+  // The mailbox set of the call's stream, or null if there are too many streams.
+  void* kept_mailbox_set(const gpu_call& call) {
     unsigned long long stream_id = 0;  // unlike a handle, never reused
     call.check(cudaStreamGetId(call.stream(), &stream_id), "identify the stream");
     const std::scoped_lock lock(tallies_mutex);
-    if (const auto found = tallies.find(stream_id); found != tallies.end()) return found->second;
-    if (tallies.size() == most_kept_tallies) return nullptr;
+    if (const auto found = mailbox_sets.find(stream_id); found != mailbox_sets.end())
+      return found->second;
+    if (mailbox_sets.size() == most_kept_mailbox_sets) return nullptr;
     void* memory = allocate(call, counter_bytes + kept_mailbox_bytes);
     call.check(cudaMemsetAsync(memory, 0, counter_bytes + kept_mailbox_bytes, call.stream()),
                "clear scratch");
-    return tallies[stream_id] = memory;
+    return mailbox_sets[stream_id] = memory;
   }
 
   int ordinal;
@@ -132,7 +133,7 @@ struct gpu_call::device {
   std::once_flag pool_created;
   cudaMemPool_t pool = nullptr;
   std::mutex tallies_mutex;
-  std::unordered_map<unsigned long long, void*> tallies;
+  std::unordered_map<unsigned long long, void*> mailbox_sets;
 };
 
 gpu_call::gpu_call(const char* operation, gpu on, std::initializer_list<operand> arrays)
@@ -202,15 +203,15 @@ void* gpu_call::scratch_if_available(std::size_t bytes) {
   return memory != nullptr ? scratch_.emplace_back(memory) : nullptr;
 }
 
-tally gpu_call::tally_for(std::size_t mailbox_bytes) {
-  // A graph may be launched on any stream, so it cannot share the tally of the one that captured
-  // it.
+mailbox_set gpu_call::mailboxes_for(std::size_t mailbox_bytes) {
+  // A graph may be launched on any stream, so it cannot share the mailbox set of the one that
+  // captured it.
   if (mailbox_bytes <= kept_mailbox_bytes && !capturing()) {
-    if (void* kept = device_->kept_tally(*this)) return tally_at(kept);
+    if (void* kept = device_->kept_mailbox_set(*this)) return mailboxes_at(kept);
   }
   void* fresh = scratch(counter_bytes + mailbox_bytes);
   check(cudaMemsetAsync(fresh, 0, counter_bytes + mailbox_bytes, stream_), "clear scratch");
-  return tally_at(fresh);
+  return mailboxes_at(fresh);
 }
 
 void gpu_call::check(int status, const char* doing) const {

@@ -15,7 +15,9 @@ void with_widest_word(const void* in, const void* out, std::int64_t row_bytes, A
   const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(in) |
                               reinterpret_cast<std::uintptr_t>(out) |
                               static_cast<std::uintptr_t>(row_bytes);
+#ifndef LANEWISE_ONLY_4_BYTE_ITEMS
   if (bits % widest_access == 0) return action(uint4{});
+#endif
   with_unsigned(bits & -bits, action);
 }
 

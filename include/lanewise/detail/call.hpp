@@ -37,7 +37,7 @@ LANEWISE_API void check_reduce(const operand& in, const operand& out);
 
 // Where the blocks of one launch meet. It is all zero at the launch, and the kernel must leave it
 // so.
-struct tally {
+struct mailbox_set {
   unsigned* ticket_counter = nullptr;
   void* mailboxes = nullptr;
 };
@@ -64,7 +64,7 @@ class LANEWISE_API gpu_call {
   // Null, where the other would throw for lack of memory.
   [[nodiscard]] void* scratch_if_available(std::size_t bytes);
   // For exactly one launch: calls on the same stream share it.
-  [[nodiscard]] tally tally_for(std::size_t mailbox_bytes);
+  [[nodiscard]] mailbox_set mailboxes_for(std::size_t mailbox_bytes);
 
   // Throws unless `status`, a cudaError_t, is success.
   void check(int status, const char* doing) const;

@@ -152,7 +152,7 @@ void launch_reduce_whole(gpu_call& call, const Reducer& reducer,
   const std::int64_t blocks = std::min(divide_up(steps, tile_steps),
                                        call.multiprocessors() * Tuning::blocks_per_multiprocessor);
   const auto mailbox_bytes = static_cast<std::size_t>(blocks) * sizeof(partial_mailbox);
-  const tally shared = blocks > 1 ? call.tally_for(mailbox_bytes) : tally{};
+  const mailbox_set shared = blocks > 1 ? call.mailboxes_for(mailbox_bytes) : mailbox_set{};
   detail::launch(call, reduce_whole_kernel<Tuning, Items, Reducer>, {blocks, Tuning::threads},
                  reducer, items, range, static_cast<int>(tile_steps * Tuning::threads),
                  shared.ticket_counter, static_cast<partial_mailbox*>(shared.mailboxes));

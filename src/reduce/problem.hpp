@@ -1,0 +1,16 @@
+// A checked call of sum, min, max, argmin or argmax is a reduction_problem.
+#pragma once
+
+#include "core/problems.hpp"
+
+namespace lanewise::detail {
+
+namespace on_cpu {
+void reduce(cpu on, const reduction_problem& problem);
+}  // namespace on_cpu
+
+namespace on_gpu {
+void reduce(gpu_call& call, const reduction_problem& problem);
+}  // namespace on_gpu
+
+}  // namespace lanewise::detail
