@@ -5,10 +5,10 @@ target_include_directories(lanewise_peers PRIVATE ${LANEWISE_PEER_CCCL})
 target_link_libraries(lanewise_peers PRIVATE lanewise)
 
 # run.py loads it, and brings PyTorch and CuPy into the same process.
-add_library(lanewise-bench MODULE
-  cases.cpp exact_cases.cpp frameworks.cpp listed.cpp main.cpp parity_map.cu patterns.cpp race.cpp
-  standard.cpp sweep.cpp)
-set_source_files_properties(standard.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-fopenmp-simd")
+add_library(lanewise-bench MODULE parity_map.cu)
 lanewise_own_target(lanewise-bench)
-lanewise_compile_by_folder(lanewise-bench)
-target_link_libraries(lanewise-bench PRIVATE lanewise_lab lanewise_peers CLI11::CLI11 TBB::tbb)
+lanewise_add_unit(lanewise-bench cases HOT cases.cpp exact_cases.cpp patterns.cpp)
+lanewise_add_unit(lanewise-bench standard HOT standard.cpp OPTIONS -march=native -fopenmp-simd)
+lanewise_add_unit(lanewise-bench harness WARM frameworks.cpp listed.cpp main.cpp race.cpp sweep.cpp)
+target_link_libraries(lanewise-bench
+  PRIVATE lanewise lanewise_report lanewise_peers CLI11::CLI11 TBB::tbb)

@@ -71,7 +71,7 @@ void plant_winner(fold kind, std::vector<T>& items, std::int64_t first, std::int
 
 // What every reduction of one run of items gives.
 template <class T>
-struct tally {
+struct reference_fold {
   sum_of<T> total = 0;
   T best{};
   std::int64_t position = -1;
@@ -83,12 +83,12 @@ struct tally {
   }
 };
 
-// Calls `action` with the member of a tally that holds this reduction's result.
+// Calls `action` with the member of a reference_fold that holds this reduction's result.
 template <class T, class Action>
 contest with_result(fold kind, Action action) {
-  if (kind == fold::sum) return action(&tally<T>::total);
-  return kind == fold::min || kind == fold::max ? action(&tally<T>::best)
-                                                : action(&tally<T>::position);
+  if (kind == fold::sum) return action(&reference_fold<T>::total);
+  return kind == fold::min || kind == fold::max ? action(&reference_fold<T>::best)
+                                                : action(&reference_fold<T>::position);
 }
 
 template <class T>
@@ -162,17 +162,18 @@ void enter_peers(lab::trial& trial, fold kind, extents size, lab::handle<const T
 }
 
 template <class T, class Result>
-contest reduction_of(fold kind, extents size, std::size_t offset_items, Result tally<T>::* result) {
+contest reduction_of(fold kind, extents size, std::size_t offset_items,
+                     Result reference_fold<T>::* result) {
   std::vector<T> values = small_numbers<T>(size.items());
   std::vector<Result> expected;
   const T* next = values.data();
   for (std::int64_t slab = 0; slab < size.outer; ++slab) {
     for (std::int64_t column = 0; column < size.inner; ++column)
       plant_winner(kind, values, slab * size.length * size.inner + column, size.length, size.inner);
-    std::vector<tally<T>> columns(static_cast<std::size_t>(size.inner));
+    std::vector<reference_fold<T>> columns(static_cast<std::size_t>(size.inner));
     for (std::int64_t row = 0; row < size.length; ++row)
-      for (tally<T>& column : columns) column.add(kind, *next++, row);
-    for (const tally<T>& column : columns) expected.push_back(column.*result);
+      for (reference_fold<T>& column : columns) column.add(kind, *next++, row);
+    for (const reference_fold<T>& column : columns) expected.push_back(column.*result);
   }
 
   lab::trial trial{.title = "", .items = size.items()};
@@ -264,13 +265,13 @@ contest gathering_of(extents size, const positions& picks) {
 }
 
 template <class T, class Offset, class Result>
-contest segments_of(fold kind, const positions& bounds, Result tally<T>::* result) {
+contest segments_of(fold kind, const positions& bounds, Result reference_fold<T>::* result) {
   std::vector<T> values = small_numbers<T>(bounds.back());
   auto expected = lab::tabulate<Result>(std::ssize(bounds) - 1, [&](std::int64_t segment) {
     const std::int64_t first = bounds.data()[segment];
     const std::int64_t end = bounds.data()[segment + 1];
     plant_winner(kind, values, first, end - first, 1);
-    tally<T> found{.best = empty_extreme<T>(kind)};
+    reference_fold<T> found{.best = empty_extreme<T>(kind)};
     for (std::int64_t i = first; i < end; ++i) found.add(kind, values.data()[i], i);
     return found.*result;
   });
@@ -324,8 +325,8 @@ contest segment_reduction(fold kind, item_type type, const positions& offsets,
                           item_type offset_type) {
   return with_number(type, [&]<class T>(T) {
     return with_type<std::int32_t, std::int64_t>(offset_type, [&]<class Offset>(Offset) {
-      return kind == fold::sum ? segments_of<T, Offset>(kind, offsets, &tally<T>::total)
-                               : segments_of<T, Offset>(kind, offsets, &tally<T>::best);
+      return kind == fold::sum ? segments_of<T, Offset>(kind, offsets, &reference_fold<T>::total)
+                               : segments_of<T, Offset>(kind, offsets, &reference_fold<T>::best);
     });
   });
 }

@@ -1,8 +1,6 @@
 """Draws the manual's two charts from the benchmark's JSON. Needs matplotlib."""
 
-import argparse
 import importlib
-import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -65,16 +63,7 @@ def headlines(report: Any) -> Any:
     return figure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", type=Path, help="from `./dev bench --json`, with every group")
-    parser.add_argument("folder", type=Path)
-    options = parser.parse_args()
-    report = json.loads(options.report.read_text())
+def draw(report: Any, folder: Path) -> None:
     pyplot.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
-    bandwidth_against_size(report).savefig(options.folder / "bandwidth.png", dpi=100)
-    headlines(report).savefig(options.folder / "speedups.png", dpi=100)
-
-
-if __name__ == "__main__":
-    main()
+    bandwidth_against_size(report).savefig(folder / "bandwidth.png", dpi=100)
+    headlines(report).savefig(folder / "speedups.png", dpi=100)

@@ -1,7 +1,5 @@
 #include "bench/frameworks.hpp"
 
-#include "lab/report/json.hpp"
-
 #include <stdexcept>
 
 namespace lanewise::bench {
@@ -46,6 +44,10 @@ std::string type_name(detail::item_type type) {
 
 std::vector<std::pair<std::string, std::string>> frameworks::versions() const {
   return answer_to(ask_, json{{"ask", "versions"}, {"on_cpu", on_cpu_}}.dump());
+}
+
+std::string frameworks::tables_of(const lab::json& report) const {
+  return answer_to(ask_, lab::json_text({{"ask", "tables"}, {"report", report}}));
 }
 
 void frameworks::enter(lab::trial& trial, const operation& call, lab::processor runs_on,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lab/engine/trial.hpp"
+#include "lab/report/json.hpp"
 
 #include <lanewise/lanewise.hpp>
 
@@ -46,6 +47,8 @@ class frameworks {
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> versions() const;
   // Adds a variant for each one that has the operation.
   void enter(lab::trial& trial, const operation& call, lab::processor runs_on, int threads) const;
+  // The report as Markdown, by tables.py.
+  [[nodiscard]] std::string tables_of(const lab::json& report) const;
 
  private:
   channel ask_;

@@ -62,19 +62,21 @@ std::vector<group> chosen_groups(const options& given) {
   return groups;
 }
 
-class meeting {
+class harness {
  public:
-  meeting(frameworks python, bool on_cpu) : python_(python) {
+  harness(frameworks python, const options& given) : python_(python) {
+    const bool on_cpu = given.on_cpu;
     if (!on_cpu && judge_.gpu() == nullptr)
       throw lab::cannot_judge("there is no GPU (" + judge_.why_no_gpu() + "); --cpu needs none");
     auto versions = python_.versions();
     versions.insert(versions.begin(),
                     on_cpu ? std::pair<std::string, std::string>{"C++", __VERSION__}
                            : std::pair<std::string, std::string>{"CCCL", peers::version()});
-    if (on_cpu) {
-      const double nanoseconds = report_["small_sum_ns"] = nanoseconds_for_a_small_sum();
-      summary_ = fmt::format("\nA warm call on 1,024 floats takes {:.0f} ns.\n", nanoseconds);
-    }
+    report_["seed"] = given.seed;
+    report_["filters"] = given.filters;
+    report_["threads"] = tbb::info::default_concurrency();
+    report_["benchmark"] = on_cpu ? "cpu" : "gpu";
+    if (on_cpu) report_["small_sum_ns"] = nanoseconds_for_a_small_sum();
     console_.print(lab::setting_text(judge_, with_peers));
     for (const auto& [name, version] : versions) {
       console_.print(fmt::format("{} {}\n", name, version));
@@ -90,25 +92,22 @@ class meeting {
         tbb::global_control::max_allowed_parallelism,
         static_cast<std::size_t>(on_cpu ? races.threads : tbb::info::default_concurrency()));
     std::deque<std::future<contest>> coming;
-    std::vector<standing> standings;
     for (auto next = races.races.begin(); const race& entry : races.races) {
       for (; next != races.races.end() && coming.size() <= ahead; ++next)
         coming.push_back(std::async(std::launch::async, next->build));
-      if (auto outcome = run(races, entry, coming.front().get())) standings.push_back(*outcome);
+      run(races, entry, coming.front().get());
       coming.pop_front();
     }
-    summary_ += "\n" + races.name + ":\n\n" +
-                (races.has_peers ? markdown_table(standings) : worst_against_ceiling(standings));
   }
 
   int finish(const lab::report_file& destination) {
-    console_.print(summary_);
     destination.write(lab::json_text(report_));
+    console_.print(python_.tables_of(report_));
     return any_rejected_ ? 1 : 0;
   }
 
  private:
-  std::optional<standing> run(const group& races, const race& entry, contest made) {
+  void run(const group& races, const race& entry, contest made) {
     lab::trial& trial = made.trial;
     trial.title = entry.name;
     trial.keeps_expected = true;
@@ -122,16 +121,14 @@ class meeting {
     lab::json& record = report_["cases"].emplace_back(lab::table_json(result));
     record["group"] = races.name;
     record["threads"] = races.threads > 0 ? lab::json(races.threads) : lab::json();
-    std::optional<standing> outcome = standing_of(entry, result);
-    if (outcome) record.update(standing_json(*outcome));
-    return outcome;
+    if (const std::optional<standing> outcome = standing_of(entry, result))
+      record.update(standing_json(*outcome));
   }
 
   frameworks python_;
   lab::console console_;
   lab::engine judge_{[this](const std::string& activity) { console_.progress(activity); }};
   lab::json report_ = lab::report_json(judge_, with_peers);
-  std::string summary_;
   bool any_rejected_ = false;
 };
 
@@ -160,7 +157,7 @@ extern "C" [[gnu::visibility("default")]] int lanewise_bench(
   }
   const std::vector<group> groups = chosen_groups(given);
   const lanewise::lab::report_file destination(given.json_path);
-  meeting all(frameworks(ask_python, given.on_cpu), given.on_cpu);
+  harness all(frameworks(ask_python, given.on_cpu), given);
   for (const group& one : groups) all.run(one);
   return all.finish(destination);
 } catch (const std::exception& failure) {

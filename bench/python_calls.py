@@ -2,11 +2,13 @@
 
 import importlib
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import lanewise as lw
+from tables import deliver, parser_with_json_flag
 
 ITEMS, CALLS, ROUNDS = 1024, 200, 101
 
@@ -48,9 +50,14 @@ def microseconds(call: Call, wait: Call, waits_each_time: bool) -> float:
     return (time.perf_counter() - start) / CALLS * 1e6
 
 
+def gpu_name() -> str | None:
+    torch = sys.modules.get("torch")
+    return torch.cuda.get_device_name() if torch and torch.cuda.is_available() else None
+
+
 def main() -> None:
-    rows = ["| Arrays | Call | Lanewise | Their own | Lanewise, waiting | Their own, waiting |"]
-    rows.append("|---|---|--:|--:|--:|--:|")
+    options = parser_with_json_flag(__doc__).parse_args()
+    calls = []
     for label, entries, wait in settings():
         for name, ours, theirs in entries:
             if ours().tolist() != theirs().tolist():
@@ -58,9 +65,9 @@ def main() -> None:
             ways = [(call, waits) for waits in (False, True) for call in (ours, theirs)]
             ways = ways if label.endswith("GPU") else ways[:2]
             rounds = [[microseconds(call, wait, w) for call, w in ways] for _ in range(ROUNDS)]
-            cells = [f"{statistics.median(times):.1f} us" for times in zip(*rounds, strict=True)]
-            rows.append("| " + " | ".join([label, name, *cells, "", ""][:6]) + " |")
-    print("\n".join(rows))
+            medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+            calls.append({"arrays": label, "name": name, "microseconds": medians})
+    deliver({"benchmark": "python calls", "gpu": gpu_name(), "calls": calls}, options.json)
 
 
 if __name__ == "__main__":

@@ -45,9 +45,7 @@ struct standing {
     lab::speedup ours_over_it;
   };
 
-  std::string name;
   target goal;
-  double our_us;
   double share_of_ceiling;
   std::optional<rival> fastest_peer = {};
   double against_goal = 0;                     // over the peer that the target names
@@ -58,9 +56,6 @@ struct standing {
 
 // Nothing unless our row and the ceiling were timed.
 std::optional<standing> standing_of(const race& entry, const lab::trial_result& result);
-std::string markdown_table(const std::vector<standing>& standings);
-// The median, how many miss their target, and the ten worst of those that have one.
-std::string worst_against_ceiling(std::vector<standing> standings);
 lab::json standing_json(const standing& outcome);
 
 }  // namespace lanewise::bench

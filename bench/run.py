@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from frameworks import ON_CPU, ON_GPU, Call, Framework
+from tables import all_tables
 
 
 class Answers:
@@ -26,8 +27,7 @@ class Answers:
             if request["ask"] == "run":
                 self.prepared[text] = self.prepare(request)
                 return self(text)
-            result = self.versions(request) if request["ask"] == "versions" else self.peers(request)
-            answer = {"result": result}
+            answer = {"result": getattr(self, request["ask"])(request)}
         except Exception as failure:  # it cannot cross into C++
             answer = {"error": f"{type(failure).__name__}: {failure}"}
         self.latest = ctypes.create_string_buffer(json.dumps(answer).encode())
@@ -48,6 +48,9 @@ class Answers:
         for one in self.frameworks.values():
             one.use_threads(request["threads"])
         return [name for name, one in self.frameworks.items() if hasattr(one, request["operation"])]
+
+    def tables(self, request: Any) -> str:
+        return all_tables(request["report"])
 
     def prepare(self, request: Any) -> Callable[[], object]:
         framework = self.frameworks[request["peer"]]

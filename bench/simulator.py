@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
+
+from tables import deliver, parser_with_json_flag
 
 HERE = Path(__file__).resolve().parent
 LANEWISE = HERE.parent / "build" / "bin" / "lanewise"
@@ -28,7 +32,7 @@ def timed(*command: str | Path) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def race_oclgrind() -> None:
+def race_oclgrind() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         report, launch = Path(folder, "report.json"), Path(folder, "tree_sum.sim")
         launch.write_text(LAUNCH)
@@ -39,9 +43,7 @@ def race_oclgrind() -> None:
         theirs, sums = timed("oclgrind-kernel", "--data-races", "--uninitialized", launch)
     if sums.count("= 256\n") != 1024:
         raise SystemExit("Oclgrind's sums are wrong")
-    print(f"{len(os.sched_getaffinity(0))} cores")
-    print(f"Lanewise {ours:.3f} s, {instructions / ours:.2e} thread-instructions a second")
-    print(f"Oclgrind {theirs:.1f} s, {theirs / ours:.0f} times as long")
+    return {"seconds": ours, "thread_instructions": instructions, "oclgrind_seconds": theirs}
 
 
 def peak_mib(*arguments: str) -> float:
@@ -54,14 +56,21 @@ def peak_mib(*arguments: str) -> float:
     return usage.ru_maxrss / 1024
 
 
-def measure_memory() -> None:
+def measure_memory() -> list[Any]:
     peak_mib("words", "1")  # compiles
-    for items, factor in (("words", 8), ("bytes", 32)):
-        peak = peak_mib(items, str(DEVICE_MIB))
-        bound = 256 + factor * DEVICE_MIB
-        print(f"{DEVICE_MIB} MiB of {items}: {peak:.0f} MiB at the peak; the bound is {bound}")
+    return [
+        {"items": items, "device_mib": DEVICE_MIB, "peak_mib": peak_mib(items, str(DEVICE_MIB))}
+        for items in ("words", "bytes")
+    ]
+
+
+def main() -> None:
+    options = parser_with_json_flag(__doc__).parse_args()
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    machine = {"cpu": next(iter(models), "a CPU"), "threads": len(os.sched_getaffinity(0))}
+    report = {"benchmark": "simulator", **machine, **race_oclgrind(), "memory": measure_memory()}
+    deliver(report, options.json)
 
 
 if __name__ == "__main__":
-    race_oclgrind()
-    measure_memory()
+    main()

@@ -1,13 +1,13 @@
 """How often `lanewise compare` raises a false alarm, and how often it finds a 5% slowdown."""
 
-import argparse
 import json
 import statistics
 import subprocess
 import tempfile
-from collections import Counter
 from pathlib import Path
 from typing import Any
+
+from tables import deliver, parser_with_json_flag
 
 HERE = Path(__file__).resolve().parent
 WANTED_US = 100
@@ -41,7 +41,7 @@ def time_ratio(pair: Any) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_json_flag(__doc__)
     parser.add_argument("--command", type=Path, default=HERE.parent / "build/bin/lanewise")
     parser.add_argument("--runs", type=int, default=100)
     options = parser.parse_args()
@@ -55,12 +55,15 @@ def main() -> None:
     reports = [compare(options.command, rows, rows * extra_share) for _ in range(options.runs)]
     typical_us = statistics.median(map(baseline_us, reports))
     print(f"{options.runs} runs; the kernel takes {typical_us:.1f} us")
-    for position, name in enumerate(("twin", "slowed")):
+    candidates = []
+    for position, name in enumerate(("The twin", "The slowed copy")):
         pairs = [report["pairs"][position] for report in reports]
-        ratios = sorted(map(time_ratio, pairs))
-        verdicts = dict(Counter(pair["verdict"] for pair in pairs))
-        spread = f"{ratios[0]:.3f} to {ratios[-1]:.3f}"
-        print(f"{name}: {statistics.median(ratios):.3f} times as long ({spread}), {verdicts}")
+        verdicts = [pair["verdict"] for pair in pairs]
+        candidates.append(
+            {"name": name, "time_ratios": list(map(time_ratio, pairs)), "verdicts": verdicts}
+        )
+    gpu = reports[0]["gpu"]
+    deliver({"benchmark": "verdicts", "gpu": gpu, "candidates": candidates}, options.json)
 
 
 if __name__ == "__main__":
