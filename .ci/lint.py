@@ -1,5 +1,6 @@
 """Runs the formatters and linters. Any finding fails. `./dev lint [FILE...]` sets it up."""
 
+import functools
 import json
 import os
 import re
@@ -7,12 +8,30 @@ import shlex
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
+SCRATCH = ROOT / "build" / "lint"
+
+# Kernels index within a tile in 32 bits on purpose, and device code cannot call std::cmp_less.
+KERNEL_CHECKS = (
+    "-bugprone-implicit-widening-of-multiplication-result,-modernize-use-integer-sign-comparison"
+)
+
+# Outside headers that many files share, the largest sets first.
+COMMON = ("algorithm", "functional", "map", "memory", "string")
+HEADER_SETS = (
+    (*COMMON, "gtest/gtest.h", "gmock/gmock.h"),
+    (*COMMON, "nlohmann/json.hpp", "fmt/format.h"),
+    (*COMMON, "nlohmann/json.hpp"),
+    (*COMMON, "fmt/format.h"),
+    ("algorithm", "string"),
+    (),  # in CUDA code, Clang includes a great deal by itself
+)
+PRECOMPILING = threading.Lock()
 
 
 def project_files(*patterns: str) -> list[str]:
@@ -22,46 +41,80 @@ def project_files(*patterns: str) -> list[str]:
     return [name for name in names if name in wanted and (ROOT / name).is_file()]
 
 
-def preprocessor_flags() -> dict[str, list[str]]:
-    """Each built file's include folders and macros. Its other flags may be nvcc's own."""
-    flags: dict[str, list[str]] = {}
+def preprocessor_flags() -> dict[Path, list[str]]:
+    """Each built source's include folders and macros. Its other flags may be nvcc's own."""
+    flags: dict[Path, list[str]] = {}
     for entry in json.loads((ROOT / "build" / "compile_commands.json").read_text()):
-        kept = flags[entry["file"]] = []
+        if "lanewise_studied.dir" in entry["command"]:
+            continue  # a cut-down copy of files that the library builds whole
+        kept = []
         for word in shlex.split(entry["command"]):
             if word.startswith("-I") and ".tools" in word:
                 kept.append("-isystem" + word.removeprefix("-I"))
             elif word.startswith(("-I", "-D")):
                 kept.append(word)
+        file = Path(entry["file"])
+        joined = re.findall(r'#include "(.*)"', file.read_text()) if ".unit." in file.name else []
+        flags |= dict.fromkeys([file, *(ROOT / name for name in joined)], kept)
     return flags
 
 
-def compiled_files(sources: list[str], built: Iterable[str]) -> list[str]:
-    """The sources, or the files that join them by folder, which are far quicker to read."""
-    joined_by = {
-        source: file
-        for file in built
-        if Path(file).parent.name == "Unity"
-        for source in re.findall(r'#include "(.*)"', Path(file).read_text())
-    }
-    return list(dict.fromkeys(joined_by.get(str(ROOT / name), name) for name in sources))
-
-
-def tidy_command(name: str, known_flags: dict[str, list[str]]) -> list[str]:
+def language_flags(suffix: str) -> list[str]:
     toolkit = Path(os.environ["CUDACXX"]).resolve().parents[1]
-    flags = known_flags.get(
-        str(ROOT / name), [f"-I{ROOT}/{part}" for part in ("include", "src", ".")]
-    )
-    folders = [toolkit / "include", toolkit / "include" / "cccl", Path("/usr/include/stb")]
-    folders += Path("/usr/lib").glob("*/openmpi/include")
+    flags = ["-std=c++20", f"-isystem{toolkit}/include", f"-isystem{toolkit}/include/cccl"]
+    if suffix == ".cu":
+        flags += ["-xcuda", f"--cuda-path={toolkit}", "--cuda-host-only", "-nocudalib"]
+        flags = [f"-isystem{SCRATCH}", "-Wno-unknown-cuda-version", *flags]
+    return flags
+
+
+def flags_for(name: str, known_flags: dict[Path, list[str]]) -> list[str]:
+    flags = known_flags.get(ROOT / name, [f"-I{ROOT / part}" for part in ("include", "src", ".")])
+    folders = [Path("/usr/include/stb"), *Path("/usr/lib").glob("*/openmpi/include")]
     if name.startswith("python/"):  # pip builds these, so the build has no flags for them
         folders += [Path(sysconfig.get_path("include")), *TOOLS.glob("../lib/*/*/nanobind/include")]
         flags = [*flags, '-DLANEWISE_VERSION=""']
-    flags = [*flags, "-std=c++20", *(f"-isystem{folder}" for folder in folders)]
-    flags.append("-DHWY_COMPILE_ONLY_STATIC")  # or each file would be read once for each target
-    if name.endswith(".cu"):
-        flags += ["-xcuda", f"--cuda-path={toolkit}", "--cuda-host-only", "-nocudalib"]
-        flags = [f"-isystem{ROOT}/build/lint", "-Wno-unknown-cuda-version", *flags]
-    return ["clang-tidy-22", "--quiet", name, "--", *flags]
+    return [
+        *flags,
+        *language_flags(Path(name).suffix),
+        *(f"-isystem{folder}" for folder in folders),
+        "-DHWY_COMPILE_ONLY_STATIC",  # or each file would be read once for each target
+    ]
+
+
+@functools.cache
+def precompiled(suffix: str, headers: tuple[str, ...]) -> str:
+    """Leaves out their functions' bodies, which are slow to instantiate and not ours to lint."""
+    source = SCRATCH / f"headers{HEADER_SETS.index(headers)}{suffix}"
+    source.write_text("".join(f"#include <{name}>\n" for name in headers))
+    flags = [*language_flags(suffix), "-Xclang", "-emit-pch", "-Xclang", "-skip-function-bodies"]
+    subprocess.run(["clang++-22", *flags, "-w", "-S", source, "-o", f"{source}.pch"], check=True)
+    return f"{source}.pch"
+
+
+def precompiled_header_flags(name: str, flags: list[str]) -> list[str]:
+    """Only for headers that the file includes anyway, so that no missing include is hidden."""
+    listing = ["clang++-22", *flags, "-M", name]
+    included = subprocess.run(listing, cwd=ROOT, capture_output=True, text=True, check=False).stdout
+    for headers in HEADER_SETS:
+        if all(re.search(rf"/(c\+\+/\d+|include)/{header}\s", included) for header in headers):
+            with PRECOMPILING:
+                return [
+                    "-Xclang",
+                    "-include-pch",
+                    "-Xclang",
+                    precompiled(Path(name).suffix, headers),
+                ]
+    return []
+
+
+def tidy_passes(name: str, known_flags: dict[Path, list[str]]) -> bool:
+    """Reads the source alone, though the build joins it with others. Joined, it could rely on a
+    neighbour's include, and the checks that look only at the main file would skip it."""
+    flags = flags_for(name, known_flags)
+    checks = KERNEL_CHECKS if name.startswith("src/") and name.endswith(".cu") else ""
+    tidy = ["clang-tidy-22", name, "--quiet", f"--checks={checks}"]
+    return passes([*tidy, "--", *flags, *precompiled_header_flags(name, flags)])
 
 
 def passes(command: list[str]) -> bool:
@@ -74,7 +127,7 @@ def passes(command: list[str]) -> bool:
 def main() -> int:
     # Clang includes this cuRAND header in all CUDA code, though a toolkit need not have cuRAND.
     # It is also the place for the intrinsics that Clang's headers lack.
-    stand_in = ROOT / "build" / "lint" / "curand_mtgp32_kernel.h"
+    stand_in = SCRATCH / "curand_mtgp32_kernel.h"
     stand_in.parent.mkdir(exist_ok=True)
     stand_in.write_text(
         "template <class T> __device__ void __stcs(T*, T);\n"
@@ -82,21 +135,24 @@ def main() -> int:
         "template <class T> __device__ T __ldcg(const T*);\n"
     )
 
-    known_flags = preprocessor_flags()
-    compiled = compiled_files(project_files("*.cu", "*.cpp"), known_flags)
-    commands = [tidy_command(name, known_flags) for name in compiled]
+    commands = []
     if cpp_files := project_files("*.cu", "*.cuh", "*.cpp", "*.hpp"):
-        commands.insert(0, ["clang-format-22", "--dry-run", "--Werror", *cpp_files])
+        commands.append(["clang-format-22", "--dry-run", "--Werror", *cpp_files])
     if python_files := project_files("*.py", "*.pyi"):
-        commands.insert(0, [str(TOOLS / "ruff"), "check", *python_files])
-        commands.insert(0, [str(TOOLS / "ruff"), "format", "--diff", *python_files])
+        commands.append([str(TOOLS / "ruff"), "check", *python_files])
+        commands.append([str(TOOLS / "ruff"), "format", "--diff", *python_files])
     # The stubs stand for __init__.py, and the tests check that they match it.
     if python_source := project_files("*.py", "*.pyi", ":!tests", ":!python/lanewise/__init__.py"):
-        commands.insert(0, [str(TOOLS / "mypy"), *python_source])
+        commands.append([str(TOOLS / "mypy"), *python_source])
+    known_flags = preprocessor_flags()
+    checks = [functools.partial(passes, command) for command in commands]
+    checks += [
+        functools.partial(tidy_passes, name, known_flags) for name in project_files("*.cu", "*.cpp")
+    ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failures = list(pool.map(passes, commands)).count(False)
-    print(f"lint: {failures} of {len(commands)} checks failed")
-    return int(failures > 0 or not commands)
+        failures = list(pool.map(lambda check: check(), checks)).count(False)
+    print(f"lint: {failures} of {len(checks)} checks failed")
+    return int(failures > 0 or not checks)
 
 
 if __name__ == "__main__":

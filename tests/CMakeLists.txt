@@ -1,13 +1,28 @@
 include(GoogleTest)
 
-# Sources named .cu that also make sense without a GPU are compiled as C++ when there is no CUDA.
-set(dual_sources library/algorithm_test.cu library/huge_test.cu)
-add_executable(library_tests ${dual_sources} support/backends.cpp support/instruction_set.cpp
+function(add_test_program program)
+  add_executable(${program})
+  lanewise_own_target(${program})
+  target_link_libraries(${program} PRIVATE lanewise GTest::gtest_main GTest::gmock)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Huge*)
+endfunction()
+
+# These call only the compiled library, and are the same with CUDA and without.
+add_library(library_cases OBJECT)
+lanewise_own_target(library_cases)
+target_link_libraries(library_cases PRIVATE GTest::gmock TBB::tbb)
+lanewise_add_unit(library_cases library COOL
   library/bad_input_test.cpp library/exact_test.cpp library/gather_test.cpp library/half_test.cpp
   library/large_gather_test.cpp library/reduction_cases_test.cpp
   library/reduction_properties_test.cpp library/reverse_test.cpp library/segments_test.cpp
   library/threads_test.cpp library/view_test.cpp)
-target_link_libraries(library_tests PRIVATE hwy::hwy mpfr TBB::tbb)
+
+add_test_program(library_tests)
+lanewise_sanitize(library_tests)
+target_link_libraries(library_tests PRIVATE library_cases hwy::hwy mpfr)
+lanewise_add_unit(library_tests support COLD support/backends.cpp support/instruction_set.cpp)
+gtest_discover_tests(library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER Huge*
+                     PROPERTIES LABELS huge RESOURCE_LOCK memory)
 # The CPU tests again, on each instruction set below the best.
 foreach(set AVX2 SSE4 portable)
   set(run library_tests --gtest_brief=1)
@@ -16,33 +31,41 @@ foreach(set AVX2 SSE4 portable)
   set_tests_properties(simd.${set} simd_large.${set} PROPERTIES COST 100
     ENVIRONMENT LANEWISE_TEST_SIMD=${set} SKIP_REGULAR_EXPRESSION "not a lesser instruction set")
 endforeach()
-set(test_programs library_tests)
 
+# The headers' CPU loops are compiled into these two, and must be tested as users optimise them.
+set(with_own_loops library/algorithm_test.cu library/huge_test.cu)
+lanewise_add_unit(library_tests own_loops HOT ${with_own_loops})
 if(LANEWISE_CUDA)
-  target_sources(library_tests PRIVATE library/collective_test.cu library/runtime_test.cu)
+  lanewise_add_unit(library_tests gpu_only COLD library/collective_test.cu library/runtime_test.cu)
   target_link_libraries(library_tests PRIVATE CUDA::cudart)
   target_compile_definitions(library_tests PRIVATE LANEWISE_TEST_CUDA)
 else()
-  set_source_files_properties(${dual_sources} PROPERTIES LANGUAGE CXX)
+  set_source_files_properties(${with_own_loops} ${CMAKE_CURRENT_BINARY_DIR}/own_loops.unit.cu
+                              PROPERTIES LANGUAGE CXX)
 endif()
 
 if(LANEWISE_LAB)
-  add_executable(lab_tests
-    lab/engine_test.cu lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp)
-  target_link_libraries(lab_tests PRIVATE lanewise_studies)
-  list(APPEND test_programs lab_tests)
-
-  add_executable(sim_tests sim/parser_test.cpp sim/source_text_test.cpp)
-  target_link_libraries(sim_tests PRIVATE lanewise_sim lanewise_lab)
-  target_compile_definitions(sim_tests PRIVATE
+  add_test_program(lab_tests)
+  lanewise_add_unit(lab_tests engine COLD lab/engine_test.cu)
+  lanewise_add_unit(lab_tests lab COLD
+    lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp
+    sim/parser_test.cpp sim/source_text_test.cpp)
+  target_link_libraries(lab_tests PRIVATE lanewise_studies lanewise_check lanewise_sim)
+  target_compile_definitions(lab_tests PRIVATE
     LANEWISE_SAMPLE_PTX="${CMAKE_CURRENT_SOURCE_DIR}/sim/sample.ptx")
-  list(APPEND test_programs sim_tests)
+
+  add_executable(release_0_1_0)
+  lanewise_own_target(release_0_1_0)
+  lanewise_add_unit(release_0_1_0 release_0_1_0 COLD releases/0.1.0/program.cu)
+  target_link_libraries(release_0_1_0 PRIVATE lanewise)
+  add_test(NAME release.0.1.0 COMMAND lanewise_launcher check $<TARGET_FILE:release_0_1_0>
+           -- ${CMAKE_CURRENT_SOURCE_DIR}/releases/0.1.0/state.bin)
 
   # The GPU tests again, on the simulator: all but those of graphs, of huge arrays, of work that the
   # host must wait for, and of running out of memory.
   function(add_simulated_test name program filter)
     add_test(NAME simulated.${name}
-             COMMAND lanewise_command check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
+             COMMAND lanewise_launcher check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
     set_tests_properties(simulated.${name} PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED LABELS simulated)
   endfunction()
   foreach(suite Algorithm BadInput Exact Gather LargeGather ReductionCases ReductionProperties
@@ -54,14 +77,3 @@ if(LANEWISE_LAB)
 
   include(end_to_end/tests.cmake)
 endif()
-
-foreach(program ${test_programs})
-  lanewise_own_target(${program})
-  lanewise_compile_by_folder(${program})
-  target_link_libraries(${program} PRIVATE lanewise GTest::gtest_main GTest::gmock)
-  # Optimising the tests' own host code takes longer than it saves, but for the huge arrays.
-  target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Huge*)
-endforeach()
-gtest_discover_tests(library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER Huge*
-                     PROPERTIES LABELS huge RESOURCE_LOCK memory)

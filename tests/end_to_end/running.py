@@ -41,10 +41,10 @@ class InAFolder(unittest.TestCase):
         self.folder = Path(folder.name)
         self.report = self.folder / "a report.json"
 
-    def lanewise(self, *arguments, stdin="", **environment):
+    def lanewise(self, *arguments, stdin="", command=COMMAND, **environment):
         settings = {"CUDA_VISIBLE_DEVICES": "", "XDG_CACHE_HOME": str(self.folder / "cache")}
         return subprocess.run(
-            [COMMAND, *arguments],
+            [command, *arguments],
             env=os.environ | settings | environment,
             cwd=self.folder,
             input=stdin,

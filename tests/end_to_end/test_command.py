@@ -1,15 +1,30 @@
 """The lanewise command, as a user with no GPU meets it."""
 
 import json
+import shutil
 
-from running import InAFolder
+from running import COMMAND, InAFolder
 
 
 class Study(InAFolder):
+    def as_dev_run_leaves_it(self):
+        """A copy of the command with nothing but what `./dev run` builds."""
+        (private,) = COMMAND.parents[1].glob("lib*/lanewise")
+        copy = self.folder / private.parent.name / "lanewise"
+        copy.mkdir(parents=True)
+        for name in ("quick_study", "liblanewise-simulator.so"):
+            shutil.copy(private / name, copy)
+        (self.folder / "bin").mkdir()
+        return shutil.copy(COMMAND, self.folder / "bin")
+
+    def test_a_subcommand_that_is_not_built_says_how_to_get_it(self):
+        done = self.lanewise("check", "any.cu", command=self.as_dev_run_leaves_it())
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("./dev build", done.stderr)
+
     def test_times_the_cpu_rows_and_verifies_the_gpu_rows_on_the_simulator(self):
-        done = self.lanewise(
-            "study", "--size", "1025", "--warm", "--managed", "--json", self.report
-        )
+        flags = ("--size", "1025", "--warm", "--managed", "--json", self.report)
+        done = self.lanewise("study", *flags, command=self.as_dev_run_leaves_it())
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("counted on the simulator, and not timed", done.stdout)
 
@@ -19,6 +34,11 @@ class Study(InAFolder):
             [study["name"] for study in report["studies"]],
             ["aliasing", "divergence", "reverse", "shared-memory", "reduce"],
         )
+        closing = done.stdout[done.stdout.index("== Answers") :].splitlines()
+        self.assertLessEqual(len(closing), 24)
+        self.assertEqual(sum(line.endswith("?") for line in closing), 5)
+        self.assertNotIn("not measured", "".join(closing))
+        self.assertRegex(report["studies"][0]["answer"][1], r"needs [\d.]+x fewer global memory")
         for table in (table for study in report["studies"] for table in study["tables"]):
             self.assertEqual(table["items"], 1025)
             for variant in table["variants"]:

@@ -24,8 +24,8 @@ class FetchedProject(unittest.TestCase):
 
     def test_the_library_is_optimised_with_no_build_type(self):
         commands = run(CMAKE, "--build", self.folder / "build", "--", "-t", "commands")
-        self.assertRegex(commands, "-O3 .*/src/cpu/reduce.cpp")
-        self.assertRegex(commands, "-O3 .*/src/gpu/reduce.cu")
+        self.assertRegex(commands, "-O3 .*/src/reduce/cpu.cpp")
+        self.assertRegex(commands, "-O3 .*/src/reduce/gpu.cu")
 
     def test_plain_cpp_example(self):
         # With the tree's flags, and the build placed as in the tree, ccache has most objects.
@@ -54,6 +54,14 @@ class InstalledPackage(unittest.TestCase):
     def test_plain_cpp_example(self):
         self.assertEqual(run(self.built / "rows"), "15 24\n")
 
+    def test_gpu_examples_on_the_simulator(self):
+        for example, printed in [
+            ("stream_segments", "7.5 0 30\n"),
+            ("tutorial", "The first row's sum is 32640.\n"),
+        ]:
+            command = (self.prefix / "bin" / "lanewise", "check", self.built / example)
+            self.assertEqual(run(*command), printed)
+
     def test_any_number_of_mpi_ranks_gets_the_correctly_rounded_sum(self):
         expected = math.fsum(math.ldexp((i % 2001 - 1000) / 7, i % 61) for i in range(300_000))
         mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,tcp"]
@@ -78,7 +86,7 @@ class InstalledPackage(unittest.TestCase):
             run(self.built / "photo", ROOT / "LICENSE")
 
     def test_the_documents_quote_the_examples(self):
-        sources = [path.read_text() for path in (ROOT / "examples").glob("*.c*")]
+        sources = [path.read_text() for path in (ROOT / "examples").rglob("*.c*")]
         pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
         quoted = [
             snippet

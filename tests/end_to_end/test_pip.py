@@ -57,7 +57,11 @@ class Installed:
 
     def test_the_command_takes_no_library_from_the_system_but_the_runtimes(self):
         (package,) = self.prefix.glob("lib/*/site-packages/lanewise")
-        for file in (package / "bin" / "lanewise", *package.glob("lib/*")):
+        for file in (
+            package / "bin" / "lanewise",
+            *package.glob("lib/*.so*"),
+            *package.glob("lib/*/*"),
+        ):
             for name, path in re.findall(r"\t(\S+) => (.*)", run("ldd", file)):
                 if not SYSTEMS_OWN.match(name) and not name.startswith("libcudart"):
                     self.assertTrue(path.startswith(str(package)), f"{file.name}: {name} {path}")

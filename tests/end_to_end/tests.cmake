@@ -11,7 +11,7 @@ function(add_python_test name)
     SKBUILD_CMAKE_DEFINE=LANEWISE_WERROR=${LANEWISE_WERROR})
 endfunction()
 
-foreach(subject check_faults check_input check_recorded command compare package)
+foreach(subject check_faults check_input check_recorded command compare manual package publish)
   add_python_test(${subject} Python3::Interpreter -B -m unittest -v test_${subject})
 endforeach()
 # The longest start first.
@@ -25,7 +25,9 @@ if(LANEWISE_TEST_PYTHON)
                   -Cbuild-dir=${PROJECT_BINARY_DIR}-wheel -w ${wheels} ${PROJECT_SOURCE_DIR})
   add_python_test(python.install ${python} -m pip install --no-deps --no-index --force-reinstall
                   --find-links ${wheels} lanewise)
-  add_python_test(python.package ${python} -m pytest -q ${PROJECT_SOURCE_DIR}/tests/python)
+  add_python_test(python.package ${python} -m pytest -q ${PROJECT_SOURCE_DIR}/tests/python
+                  ${PROJECT_SOURCE_DIR}/tests/releases/0.1.0/module.py
+                  ${PROJECT_SOURCE_DIR}/tests/releases/0.1.0/command.py)
   add_python_test(python.pip ${python} -B -m unittest -v test_pip)
   set_tests_properties(python.wheel PROPERTIES FIXTURES_SETUP wheel)
   set_tests_properties(python.install PROPERTIES FIXTURES_SETUP installed)

@@ -31,23 +31,28 @@ trial_result example() {
 TEST(Report, Table) {
   EXPECT_EQ(table_text(example()),
             "scale, 1,000,000 items\n"
-            "                         time    GB/s ceiling            speedup [99% interval]\n"
+            "                         time    GB/s ceiling            verdict [99% interval]\n"
             "  broken             REJECTED: out[3] is nan\n"
             "  plain               20.0 us     400     40% ████       baseline\n"
-            "  twin                20.0 us     400     40% ████       1.00x [1.00, 1.00] same\n"
-            "  wide                10.0 us     800     80% ████████   2.00x [2.00, 2.00] faster\n"
+            "  twin                20.0 us     400     40% ████       same: 1.00x [1.00, 1.00]\n"
+            "  wide                10.0 us     800     80% ████████   2.00x faster [2.00, 2.00]\n"
             "  ceiling: GPU copy   8.00 us    1000    100% ██████████\n"
             "  Left out (too large): big.\n");
+}
+
+TEST(Report, ARatioIsGivenAsPeopleSayIt) {
+  EXPECT_EQ(speedup_text({0.00707, 0.007, 0.0072}), "141x slower [139, 143]");
+  EXPECT_EQ(speedup_text({0.95, 0.9, 1.02}), "inconclusive: 1.05x slower [0.98, 1.11]");
+  EXPECT_EQ(speedup_text({.estimate = 0.01}), "inconclusive: 100x slower [too few rounds]");
 }
 
 TEST(Report, TheConclusionFollowsTheFigures) {
   trial_result result = example();
   EXPECT_EQ(conclusion_of(result),
-            R"(Against "plain", "wide" is faster (2.00x); "twin" makes no difference (1.00x); )"
+            R"(Against "plain", "wide" is 2.00x faster; "twin" makes no difference; )"
             R"("wide" reaches 80% of the ceiling.)");
   result.rows[3] = steady("wide", 40);
-  EXPECT_THAT(conclusion_of(result),
-              HasSubstr(R"("wide" is slower (0.50x); the best reaches 40%)"));
+  EXPECT_THAT(conclusion_of(result), HasSubstr(R"("wide" is 2.00x slower; the best reaches 40%)"));
   std::fill_n(result.rows[3].times_us.begin(), 5, 10);
   EXPECT_THAT(conclusion_of(result), HasSubstr(R"("wide" is too close to call)"));
   result.rows.resize(1);

@@ -1,3 +1,4 @@
+#include "studies/answers.hpp"
 #include "studies/runner.hpp"
 
 #include <gmock/gmock.h>
@@ -57,6 +58,56 @@ TEST(StudyRunner, AVariantThatIsWrongAtAnAwkwardSizeGetsNoTime) {
   EXPECT_FALSE(rows[0].timed());
   EXPECT_THAT(rows[0].rejection.value_or(lab::fault{}).message,
               testing::HasSubstr("with 1025 items"));
+}
+
+study study_of_two_sizes() {
+  return {.name = "test",
+          .question = "",
+          .experiments = {{nullptr, {10, 2000}, dim3(32)}},
+          .contrasts = {{"For {} items, B", "b", "a", 0, 10},
+                        {"For {} items, B", "b", "a", 0, 2000, metric::global_requests}}};
+}
+
+lab::trial_result timed_table(std::int64_t items, double a_us, double b_us) {
+  return {
+      .title = "",
+      .items = items,
+      .rows = {{.name = "a", .runs_on = lab::processor::gpu, .times_us = std::vector(15, a_us)},
+               {.name = "b", .runs_on = lab::processor::gpu, .times_us = std::vector(15, b_us)}}};
+}
+
+TEST(StudyAnswer, FollowsTheTimes) {
+  std::vector tables{timed_table(10, 5, 5), timed_table(2000, 5, 20)};
+  EXPECT_THAT(answer_from(study_of_two_sizes(), tables),
+              testing::ElementsAre("For 10 items, B makes no difference.",
+                                   "For 2,000 items, B is 4.00x slower."));
+  tables = {timed_table(7, 6, 2)};  // as with --size
+  EXPECT_THAT(answer_from(study_of_two_sizes(), tables),
+              testing::ElementsAre("For 7 items, B is 3.00x faster."));
+}
+
+TEST(StudyAnswer, GivesCountsWithoutTimesAndNothingForARejectedVariant) {
+  std::vector tables{timed_table(10, 1, 1), timed_table(2000, 1, 1)};
+  for (lab::trial_result& table : tables) {
+    for (lab::row& row : table.rows) row.times_us.clear();
+    table.rows[0].counted = {.warp_instructions = 100, .global_requests = 8};
+    table.rows[1].counted = {.warp_instructions = 150, .global_requests = 2};
+  }
+  EXPECT_THAT(answer_from(study_of_two_sizes(), tables),
+              testing::ElementsAre("For 10 items, B needs 1.50x more instructions.",
+                                   "For 2,000 items, B needs 4.00x fewer global memory requests."));
+  tables[0].rows[1].counted.reset();
+  tables[0].rows[1].rejection = lab::fault{};
+  EXPECT_EQ(answer_from(study_of_two_sizes(), tables).front(),
+            R"(For 10 items, B was not measured, as "b" was rejected.)");
+}
+
+TEST(StudyAnswer, EveryContrastNamesASizeOfItsExperiment) {
+  for (const study& subject : all()) {
+    EXPECT_FALSE(subject.contrasts.empty()) << subject.name;
+    for (const contrast& one : subject.contrasts)
+      EXPECT_THAT(subject.experiments.at(one.experiment).sizes, testing::Contains(one.items));
+  }
 }
 
 TEST(StudyRunner, EveryAliasingTrialAsksForManagedMemoryOnlyWhenTold) {

@@ -2,10 +2,6 @@
 #include "tests/support/backends.hpp"
 #include "tests/support/cases.hpp"
 
-#ifdef LANEWISE_TEST_CUDA
-#include <cuda_runtime_api.h>
-#endif
-
 namespace lanewise::test {
 namespace {
 
@@ -13,15 +9,7 @@ enum class spread : std::uint8_t { everywhere, half_the_table, ascending };
 
 class LargeGather : public on_each_backend {
  protected:
-  static std::int64_t cache_bytes() {
-    int bytes = 32 << 20;
-#ifdef LANEWISE_TEST_CUDA
-    if (GetParam() == side::gpu) {
-      EXPECT_EQ(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, 0), cudaSuccess);
-    }
-#endif
-    return bytes;
-  }
+  static std::int64_t cache_bytes() { return last_cache_bytes(GetParam()); }
 
   template <class Index>
   std::vector<Index> indices(spread how, std::int64_t count, std::int64_t length) {

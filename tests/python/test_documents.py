@@ -11,7 +11,7 @@ from pathlib import Path
 
 import lanewise as lw
 import pytest
-from kinds import need
+from kinds import need, need_gpu
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -51,8 +51,15 @@ def test_sessions_print_what_the_manual_shows():
 
 
 def test_the_manual_quotes_the_example():
+    examples = [path.read_text() for path in (ROOT / "examples").glob("*.py")]
     for text in snippets("python"):
-        assert text in (ROOT / "examples" / "ranks.py").read_text()
+        assert any(text in example for example in examples)
+
+
+def test_the_stream_example():
+    need_gpu(need("torch").cuda.is_available())
+    printed = subprocess.check_output([sys.executable, ROOT / "examples" / "stream_segments.py"])
+    assert printed == b"[7.5, 0.0, 30.0]\n"
 
 
 def test_only_documented_names_are_public():

@@ -55,6 +55,14 @@ void copy([[maybe_unused]] side where, void* target, const void* source, std::si
   std::memcpy(target, source, bytes);
 }
 
+std::int64_t last_cache_bytes([[maybe_unused]] side where) {
+  int bytes = 32 << 20;
+#ifdef LANEWISE_TEST_CUDA
+  if (where == side::gpu) check(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, 0));
+#endif
+  return bytes;
+}
+
 byte_array::byte_array(side where, std::span<const std::byte> values, std::size_t offset,
                        guarded guards)
     : where_(where),

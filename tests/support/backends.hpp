@@ -26,6 +26,9 @@ std::shared_ptr<std::byte> allocate(side where, std::size_t offset, std::size_t 
 // Waits for the GPU first, and for the copy too.
 void copy(side where, void* target, const void* source, std::size_t bytes);
 
+// The size of the GPU's L2, or a typical one for a CPU's last level.
+std::int64_t last_cache_bytes(side where);
+
 enum class guarded : bool { no, yes };
 
 class byte_array {
