@@ -98,24 +98,23 @@ class column_reducer {
     const tag d;
     const array_reducer<Reducer> array = array_;
     for (std::int64_t i = 0; i < width; i += lanes) {
-      std::array<hn::Vec<tag>, Rows> loaded;
+      hn::Vec<tag> loaded[Rows];  // std::array's constructor could not inline that of a NEON vector
       for (int row = 0; row < Rows; ++row) {
         prefetch(first + row * pitch + i, ahead);
-        loaded.data()[row] = array.load_within(d, first + row * pitch + i);
+        loaded[row] = array.load_within(d, first + row * pitch + i);
       }
       auto total = hn::LoadU(d, totals_.data() + i);
       if constexpr (finds_positions<Reducer>) {
         auto steps = hn::LoadU(d, steps_.data() + i);
         for (int row = 0; row < Rows; ++row) {
-          const auto least = hn::Min(total, loaded.data()[row]);
+          const auto least = hn::Min(total, loaded[row]);
           steps = hn::IfThenElse(hn::Eq(least, total), steps,
                                  hn::Set(d, static_cast<lane>(step + row)));
           total = least;
         }
         hn::StoreU(steps, d, steps_.data() + i);
       } else {
-        for (int row = 1; row < Rows; ++row)
-          loaded[0] = vectors::combine(loaded[0], loaded.data()[row]);
+        for (int row = 1; row < Rows; ++row) loaded[0] = vectors::combine(loaded[0], loaded[row]);
         total = vectors::combine(total, loaded[0]);
       }
       hn::StoreU(total, d, totals_.data() + i);
