@@ -22,6 +22,9 @@ struct configuration {
 
 // A launch's arguments may launch kernels too.
 thread_local std::vector<configuration> configurations;
+// Between the two calls that nvcc turns <<<...>>> into. In CUDA 12 the second is cudaLaunchKernel,
+// whose result the program then has no way to read.
+thread_local bool in_chevron_launch = false;
 
 struct found_kernel {
   host_symbol& symbol;
@@ -178,6 +181,7 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* sha
   if (configurations.empty()) return cudaErrorMissingConfiguration;
   const configuration given = configurations.back();
   configurations.pop_back();
+  in_chevron_launch = true;
   std::tie(*grid, *block, *shared_bytes, *static_cast<cudaStream_t*>(stream)) =
       std::tie(given.grid, given.block, given.shared_bytes, given.stream);
   return cudaSuccess;
@@ -190,6 +194,7 @@ cudaError_t __cudaGetKernel(cudaKernel_t* handle, const void* function) {
 
 cudaError_t __cudaLaunchKernel(cudaKernel_t handle, dim3 grid, dim3 block, void** arguments,
                                std::size_t shared_bytes, cudaStream_t stream) {
+  in_chevron_launch = false;
   return serve_launch(handle, {grid, block, shared_bytes, stream}, arguments, false, "the launch");
 }
 }
@@ -197,7 +202,8 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t handle, dim3 grid, dim3 block, void*
 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
-  return serve_launch(function, {grid, block, shared_bytes, stream}, arguments, false, __func__);
+  const char* call = std::exchange(in_chevron_launch, false) ? "the launch" : __func__;
+  return serve_launch(function, {grid, block, shared_bytes, stream}, arguments, false, call);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
