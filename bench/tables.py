@@ -135,7 +135,8 @@ def missed_table(cases: list[Any]) -> str:
 
 
 def setting_text(report: Any, machine: str) -> str:
-    peers = ", ".join(f"{name} {version}" for name, version in report["peers"].items())
+    versions = (item for item in report["peers"].items() if not item[0].startswith(OURS))
+    peers = ", ".join(f"{name} {version}" for name, version in versions)
     return f"Measured on {machine}, with {peers}."
 
 
@@ -164,7 +165,7 @@ def cases_by_group(report: Any) -> dict[str, list[Any]]:
 
 def gpu_sections(report: Any) -> Sections:
     groups = cases_by_group(report)
-    sections = {"setting": setting_text(report, f"{report['gpu']} and CUDA {report['cuda']}")}
+    sections = {"setting": setting_text(report, f"an {report['gpu']} under CUDA {report['cuda']}")}
     sections |= {name: race_table(groups[name]) for name in RACED_GROUPS if name in groups}
     if "exact" in groups:
         sections["exact"] = exact_table(groups["exact"])

@@ -4,15 +4,20 @@ project(lanewise_examples LANGUAGES CXX CUDA)
 
 find_package(lanewise REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+# Shared, so that `lanewise check` can run them. Its target lets them find it in any folder.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+find_package(CUDAToolkit REQUIRED)
 
 add_executable(rows rows.cpp)
 add_executable(own_kernel own_kernel.cu)
+add_executable(stream_segments stream_segments.cu)
+add_executable(tutorial tutorial/library.cu)
 add_executable(photo photo.cu stb.cpp)
 target_include_directories(photo SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
-foreach(example rows own_kernel photo)
-  target_link_libraries(${example} PRIVATE lanewise::lanewise)
+target_link_libraries(rows PRIVATE lanewise::lanewise)
+foreach(example own_kernel stream_segments tutorial photo)
+  target_link_libraries(${example} PRIVATE lanewise::lanewise CUDA::cudart)
 endforeach()
 
 set(MPI_CXX_SKIP_MPICXX ON)
