@@ -50,10 +50,13 @@ std::vector<group> chosen_groups(const options& given) {
       given.on_cpu ? cpu_groups(tbb::info::default_concurrency()) : gpu_groups();
   if (!given.on_cpu) groups.push_back(sweep(given.seed));
   if (given.filters.empty()) return groups;
+  const auto names_a_group = [&](const std::string& text) {
+    return std::ranges::find(groups, text, &group::name) != groups.end();
+  };
   for (group& one : groups) {
     std::erase_if(one.races, [&](const race& entry) {
       return std::ranges::none_of(given.filters, [&](const std::string& text) {
-        return text == one.name || entry.name.find(text) != std::string::npos;
+        return names_a_group(text) ? text == one.name : entry.name.find(text) != std::string::npos;
       });
     });
   }

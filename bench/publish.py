@@ -5,13 +5,13 @@ machine with H100 in its name, and `<!-- end -->` closes it. All other text stay
 """
 
 import argparse
-import importlib
+import importlib.util
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-from tables import sections_of
+from tables import cases_without_a_time, sections_of
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 PLACE = re.compile(
@@ -43,30 +43,35 @@ def with_figures(page: str, report: Any) -> tuple[str, list[str]]:
     return PLACE.sub(fill, page), written
 
 
+def why_not_publishable(report: Any) -> str | None:
+    if "benchmark" not in report:
+        return "it is not a benchmark's report"
+    groups = {case["group"] for case in report.get("cases", [])}
+    if report.get("filters") and set(report["filters"]) != groups:
+        return "it has only some cases of a group; run whole groups"
+    if unjudged := cases_without_a_time(report):
+        return f"Lanewise was wrong or untimed in: {'; '.join(unjudged)}"
+    return None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reports", type=Path, nargs="+", help="from any benchmark's --json")
     parser.add_argument("--page", type=Path, default=PAGE)
     options = parser.parse_args()
     page = options.page.read_text()
-    charted = []
     for path in options.reports:
         report = json.loads(path.read_text())
-        if "benchmark" not in report:
-            raise SystemExit(f"{path} is not a benchmark's report")
-        if report.get("filters") and not set(report["filters"]) <= {
-            c["group"] for c in report["cases"]
-        }:
-            raise SystemExit(f"{path} has only some cases of a group; run whole groups to publish")
+        if why := why_not_publishable(report):
+            raise SystemExit(f"cannot publish {path}: {why}")
         page, written = with_figures(page, report)
         if not written:
             raise SystemExit(f"{options.page} has no place for {path}, from {machine_of(report)}")
+        if CHARTED_GPU in machine_of(report) and report.get("filters") == []:
+            if not importlib.util.find_spec("matplotlib"):
+                raise SystemExit("the charts must match the tables, so install matplotlib")
+            importlib.import_module("charts").draw(report, options.page.parent)
         print(f"{path}: {', '.join(written)}")
-        has_sizes = any(case["group"] == "sizes" for case in report.get("cases", []))
-        if has_sizes and "score" in written and CHARTED_GPU in machine_of(report):
-            charted.append(report)
-    for report in charted:
-        importlib.import_module("charts").draw(report, options.page.parent)  # needs matplotlib
     options.page.write_text(page)
 
 

@@ -154,6 +154,10 @@ def from_python_text(cases: list[Any]) -> str:
     )
 
 
+def cases_without_a_time(report: Any) -> list[str]:
+    return [case["title"] for case in report.get("cases", []) if "share_of_ceiling" not in case]
+
+
 def cases_by_group(report: Any) -> dict[str, list[Any]]:
     """Only those in which our own row was right, and so was timed."""
     groups: dict[str, list[Any]] = {}
@@ -165,14 +169,15 @@ def cases_by_group(report: Any) -> dict[str, list[Any]]:
 
 def gpu_sections(report: Any) -> Sections:
     groups = cases_by_group(report)
-    sections = {"setting": setting_text(report, f"an {report['gpu']} under CUDA {report['cuda']}")}
-    sections |= {name: race_table(groups[name]) for name in RACED_GROUPS if name in groups}
+    sections = {name: race_table(groups[name]) for name in RACED_GROUPS if name in groups}
     if "exact" in groups:
         sections["exact"] = exact_table(groups["exact"])
     if "sweep" in groups:
         sections["sweep"] = sweep_table(groups["sweep"], report["seed"])
     if all(name in groups for name in RACED_GROUPS):
         raced = [case for name in RACED_GROUPS for case in groups[name]]
+        machine = f"an {report['gpu']} under CUDA {report['cuda']}"
+        sections["setting"] = setting_text(report, machine)
         sections |= {"missed": missed_table(raced), "score": score_text(raced)}
         if from_python := from_python_text(raced):
             sections["from python"] = from_python
@@ -242,7 +247,10 @@ def sections_of(report: Any) -> Sections:
 
 
 def all_tables(report: Any) -> str:
-    return "".join(f"\n== {name}\n\n{text}\n" for name, text in sections_of(report).items())
+    sections = sections_of(report)
+    if unjudged := cases_without_a_time(report):
+        sections["WRONG OR UNTIMED, and left out above"] = "\n".join(unjudged)
+    return "".join(f"\n== {name}\n\n{text}\n" for name, text in sections.items())
 
 
 def parser_with_json_flag(description: str | None) -> argparse.ArgumentParser:

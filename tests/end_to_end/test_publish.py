@@ -53,8 +53,14 @@ class Publish(InAFolder):
         )
         self.assertEqual(page, PAGE.replace("stale", table))
 
-    def test_a_report_with_no_place_or_with_part_of_a_group_is_refused(self):
-        for changes, words in [({"gpu": "A100"}, "no place"), ({"filters": ["su"]}, "only some")]:
+    def test_a_report_that_would_mislead_is_refused(self):
+        wrong = {"title": "max", "group": "whole", "variants": []}
+        for changes, words in [
+            ({"gpu": "A100"}, "no place"),
+            ({"filters": ["su"]}, "only some"),
+            ({"filters": ["axes"], "cases": [CASE, CASE | {"group": "axes"}]}, "only some"),
+            ({"cases": [CASE, wrong]}, "wrong or untimed in: max"),
+        ]:
             done, page = self.publish(**changes)
             self.assertEqual((done.returncode, page), (1, PAGE))
             self.assertIn(words, done.stderr)
