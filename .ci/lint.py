@@ -125,6 +125,8 @@ def passes(command: list[str]) -> bool:
 
 
 def main() -> int:
+    if unknown := set(sys.argv[1:]) - set(project_files()):
+        sys.exit(f"lint: expected paths from the project's root, got {', '.join(unknown)}")
     # Clang includes this cuRAND header in all CUDA code, though a toolkit need not have cuRAND.
     # It is also the place for the intrinsics that Clang's headers lack.
     stand_in = SCRATCH / "curand_mtgp32_kernel.h"

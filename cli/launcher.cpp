@@ -7,8 +7,10 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace {
 
@@ -26,8 +28,6 @@ Subcommands:
 Options:
   -h, --help   Print this help, or after a subcommand, its own
   --version    Print the version
-
-Exit codes: 0 all is well, 1 a kernel is at fault, 2 the lab could not judge.
 )";
 
 // `arguments` starts with the subcommand's name. Returns only if it cannot be started.
@@ -51,26 +51,45 @@ void start(char** arguments) {
   }
 }
 
-exit_code run(char** arguments) {
-  const std::string_view first = arguments[0] != nullptr ? arguments[0] : "";
-  if (first == "-h" || first == "--help") {
-    std::fputs(usage, stdout);
-    return exit_code::all_well;
+void print_usage(std::FILE* stream) {
+  std::fprintf(stream, "%s\n%s\n", usage, lanewise::cli::exit_codes_text);
+}
+
+bool is_subcommand(std::string_view word) {
+  return word == "study" || word == "check" || word == "compare";
+}
+
+bool asks_for_help(std::string_view word) { return word == "-h" || word == "--help"; }
+
+// `words` follow the command's name, and a null pointer follows them.
+exit_code run(std::span<char*> words) {
+  if (words.empty()) {
+    print_usage(stderr);
+    return exit_code::could_not_judge;
   }
-  if (first == "--version") {
-    std::puts("lanewise " LANEWISE_VERSION);
-    return exit_code::all_well;
+  if (words.size() > 1 && asks_for_help(words[0]) && is_subcommand(words[1]))
+    std::swap(words[0], words[1]);
+  if (is_subcommand(words[0])) {
+    start(words.data());
+    return exit_code::could_not_judge;
   }
-  if (first == "study" || first == "check" || first == "compare") {
-    start(arguments);
-  } else if (first.empty()) {
-    std::fputs(usage, stderr);
-  } else {
-    std::fprintf(stderr, "lanewise: expected study, check or compare, got '%s'\n", arguments[0]);
+  for (const std::string_view word : words) {
+    if (word == "--version" || word.starts_with("--version=")) {
+      std::puts("lanewise " LANEWISE_VERSION);
+      return exit_code::all_well;
+    }
+    if (asks_for_help(word)) {
+      print_usage(stdout);
+      return exit_code::all_well;
+    }
   }
+  std::fprintf(stderr,
+               "lanewise: expected study, check or compare, got '%s'\n"
+               "Run with --help for more information.\n",
+               words[0]);
   return exit_code::could_not_judge;
 }
 
 }  // namespace
 
-int main(int /*argc*/, char** argv) { return static_cast<int>(run(argv + 1)); }
+int main(int argc, char** argv) { return static_cast<int>(run({argv + 1, argv + argc})); }

@@ -58,14 +58,18 @@ struct study_request {
   std::string html_path;
 };
 
+std::string study_names() {
+  std::string names;
+  for (const studies::study& one : studies::all()) names += (names.empty() ? "" : ", ") + one.name;
+  return names;
+}
+
 studies::study study_named(const std::string& name, const studies::run_options& options) {
   const std::vector<studies::study> all = studies::all();
   const auto named = std::ranges::find(all, name, &studies::study::name);
   if (named == all.end()) {
-    std::vector<std::string> names;
-    std::ranges::transform(all, std::back_inserter(names), &studies::study::name);
     throw lab::cannot_judge(
-        fmt::format("there is no study '{}'; expected one of {}", name, fmt::join(names, ", ")));
+        fmt::format("there is no study '{}'; expected one of {}", name, study_names()));
   }
   if (options.managed_memory && !named->takes_managed_memory) {
     throw lab::cannot_judge(fmt::format("--managed applies to aliasing, not to {}", name));
@@ -78,8 +82,8 @@ study_request parse_request(command_line words) {
   study_request request;
   studies::run_options& options = request.options;
   std::string name;
-  command.add_option("NAME", name,
-                     "aliasing, divergence, reverse, shared-memory or reduce (default: all)");
+  command.add_option("NAME", name, fmt::format("One of {} (default: all)", study_names()));
+  command.footer(exit_codes_text);
   command
       .add_option_function<std::string>(
           "--size", [&options](const std::string& text) { options.items = parse_size(text); },
@@ -103,6 +107,10 @@ study_request parse_request(command_line words) {
   if (options.items) require_room_for(*options.items);
   return request;
 }
+
+constexpr std::string_view counts_caveat =
+    "Fewer need not mean faster: a GPU often waits for memory, whatever the counts. Only a GPU "
+    "can tell; docs/studies.md has the answers of an H100.";
 
 // Runs studies, and reports each table to the terminal, the JSON and the page as it is finished.
 class reporter {
@@ -131,18 +139,20 @@ class reporter {
       answers_ += lab::wrapped(sentence, "  ");
       page_.add_statement(sentence);
     }
+    if (!judge_.has_real_gpu()) page_.add_paragraph(counts_caveat);
     report_["studies"].push_back(
         {{"name", study.name}, {"managed", managed}, {"answer", answer}, {"tables", tables_json}});
     page_.add_source("the source of " + study.name, studies::source_of(study.name));
   }
 
   exit_code finish(const lab::report_file& json_file, const lab::report_file& html_file) {
+    const std::string source = judge_.has_real_gpu() ? "times on this GPU: " + judge_.gpu()->name()
+                                                     : "the simulator's counts, as there is no GPU";
+    console_.print(fmt::format("\n== Answers, from {}\n\n{}{}", source, answers_,
+                               judge_.has_real_gpu() ? "" : lab::wrapped(counts_caveat)));
     console_.print(fmt::format(
-        "\n== Answers, {}\n\n{}\n{} rows verified at awkward sizes and block shapes, {} rejected, "
-        "{} left out.\n",
-        judge_.has_real_gpu() ? "from times on this GPU: " + judge_.gpu()->name()
-                              : "from the simulator's counts. Only a GPU can turn them into times.",
-        answers_, verified_, rejected_, left_out_));
+        "\n{} rows verified at awkward sizes and block shapes, {} rejected, {} left out.\n",
+        verified_, rejected_, left_out_));
     json_file.write(lab::json_text(report_));
     html_file.write(page_.html());
     if (rejected_ > 0) return exit_code::kernel_at_fault;

@@ -27,7 +27,7 @@ endfunction()
 add_library_part(lanewise_core)
 target_sources(lanewise_core PRIVATE
   core/checks.cpp cpu/processor.cpp cpu/run_writer.cpp cpu/threads.cpp
-  gpu/$<IF:$<BOOL:${LANEWISE_CUDA}>,call,absent>.cpp)
+  $<IF:$<BOOL:${LANEWISE_CUDA}>,gpu/call,without_cuda>.cpp)
 target_link_libraries(lanewise_core PRIVATE TBB::tbb)
 
 add_library(lanewise SHARED)

@@ -57,9 +57,10 @@ std::string predicate_of(const contrast& wanted, const lab::trial_result& table)
   if (variant.timed() && baseline.timed()) return from_times(variant.over(baseline));
   if (variant.counted && baseline.counted)
     return from_counts(wanted.counted, *variant.counted, *baseline.counted);
-  const lab::row& missing = variant.verified() ? baseline : variant;
-  return fmt::format("was not measured, as \"{}\" was {}", missing.name,
-                     missing.rejection ? "rejected" : "left out");
+  if (variant.rejection || baseline.rejection)
+    return fmt::format("was not measured, as \"{}\" was rejected",
+                       (variant.rejection ? variant : baseline).name);
+  return "was not measured, as one of the two or both were left out";
 }
 
 }  // namespace

@@ -90,10 +90,10 @@ study reverse() {
           .experiments = {{reverse_in_place, {1000, 1024, 1 << 24, (1 << 24) + 1}, dim3(256)}},
           .contrasts = {{"Against a plain swap, a tile in shared memory", "mirrored tiles",
                          "plain swap", 0, 1 << 24, metric::global_requests},
-                        {"For {} items, moving four at a time", "wide accesses", "plain swap", 0,
-                         1 << 24, metric::global_requests},
-                        {"For {} items, moving four at a time", "wide accesses", "plain swap", 0,
-                         (1 << 24) + 1, metric::global_requests}}};
+                        {"At a length of {}, moving four at a time", "wide accesses", "plain swap",
+                         0, 1 << 24, metric::global_requests},
+                        {"At a length of {}, moving four at a time", "wide accesses", "plain swap",
+                         0, (1 << 24) + 1, metric::global_requests}}};
 }
 
 }  // namespace lanewise::studies

@@ -52,7 +52,8 @@ std::string verdict_text(const compared_group& group, std::size_t candidate) {
     case verdict::same: return fmt::format("SAME: {}, and is within 3% of its time.", agrees);
     case verdict::inconclusive: break;
   }
-  return fmt::format("INCONCLUSIVE: {}, and the times are too close or too few to call.", agrees);
+  return fmt::format("INCONCLUSIVE: {}, and the times are too close or too few to call: about {}.",
+                     agrees, relative_text(gain.estimate));
 }
 
 // A place is shared where the times do not tell two kernels apart.

@@ -14,7 +14,9 @@ inline std::vector<std::string> notes_on_idle_kernels(const std::set<std::string
   constexpr std::size_t most_named = 10;
   std::vector<std::string> notes;
   for (const std::string& name : compiled) {
-    if (!launched.contains(name) && !sim::ptx::is_library_kernel(name))
+    const bool is_users =
+        !sim::ptx::is_library_kernel(name) && !name.starts_with("lanewise::detail::");
+    if (is_users && !launched.contains(name))
       notes.push_back(fmt::format("kernel {} was never launched", name));
   }
   if (const std::size_t idle = notes.size(); idle > most_named) {

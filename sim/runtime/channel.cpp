@@ -41,6 +41,8 @@ json frames_of(const host_trace& trace) {
 json finding_json(const device& gpu, const finding& one) {
   constexpr std::array kinds{"out-of-bounds", "misaligned", "use-after-free", "assertion", "hang",
                              "uninitialized", "race",       "barrier",        "warp-mask"};
+  static_assert(kinds.size() == static_cast<std::size_t>(finding_kind::warp_mask) + 1,
+                "name every finding_kind, in its order");
   json made{{"kind", kinds[static_cast<std::size_t>(one.kind)]},
             {"message", one.message},
             {"kernel", one.kernel},

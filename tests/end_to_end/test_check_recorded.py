@@ -1,8 +1,9 @@
 """The simulator against what an H100 printed, and on what CUB and Thrust generate."""
 
+import os
 import shutil
 
-from running import ROOT, InAFolder
+from running import ROOT, InAFolder, run
 
 PROGRAMS = ROOT / "tests" / "sim"
 
@@ -13,6 +14,9 @@ class Recorded(InAFolder):
             with self.subTest(name):
                 done, report = self.check(PROGRAMS / "recorded" / f"{name}.cu")
                 expected = (PROGRAMS / "recorded" / f"{name}.txt").read_text()
+                in_cuda_12 = PROGRAMS / "recorded" / f"{name}.cuda12.txt"
+                if in_cuda_12.exists() and "release 12." in run(os.environ["CUDACXX"], "--version"):
+                    expected = in_cuda_12.read_text()
                 self.assertEqual(done.stdout.splitlines(), expected.splitlines())
                 self.assertIsNone(report["error"])
 

@@ -72,3 +72,4 @@ class Study(InAFolder):
     def test_no_command_is_a_usage_error_but_help_is_not(self):
         self.assertEqual(self.lanewise().returncode, 2)
         self.assertEqual(self.lanewise("study", "--help").returncode, 0)
+        self.assertIn("--profile", self.lanewise("--help", "check").stdout)

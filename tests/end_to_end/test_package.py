@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import subprocess
 import textwrap
 import unittest
 
@@ -60,7 +61,9 @@ class InstalledPackage(unittest.TestCase):
             ("tutorial", "The first row's sum is 32640.\n"),
         ]:
             command = (self.prefix / "bin" / "lanewise", "check", self.built / example)
-            self.assertEqual(run(*command), printed)
+            done = subprocess.run(command, capture_output=True, text=True, check=True)
+            self.assertEqual(done.stdout, printed)
+            self.assertNotIn("never launched", done.stderr)  # the library's kernels are not noted
 
     def test_any_number_of_mpi_ranks_gets_the_correctly_rounded_sum(self):
         expected = math.fsum(math.ldexp((i % 2001 - 1000) / 7, i % 61) for i in range(300_000))

@@ -1,6 +1,7 @@
 """Uses every subcommand, flag, exit code and JSON field of release 0.1.0.
 
-It runs the `lanewise` that is on the path, on a GPU if there is one.
+It runs the `lanewise` that is on the path, with no GPU. Only a wrong kernel of our own can make
+`study` exit with 1, so that is left out.
 """
 
 import json
@@ -131,7 +132,7 @@ def lanewise(folder, subcommand, *arguments):
     report.unlink(missing_ok=True)
     done = subprocess.run(
         ["lanewise", subcommand, "--json", report, *arguments],
-        env=os.environ | {"XDG_CACHE_HOME": str(folder)},
+        env=os.environ | {"XDG_CACHE_HOME": str(folder), "CUDA_VISIBLE_DEVICES": ""},
         check=False,
     )
     written = json.loads(report.read_text())
@@ -148,8 +149,9 @@ def test_help_version_and_bad_usage():
 
 def test_study(folder):
     flags = ("--size", "100", "--warm", "--html", folder / "study.html")
-    code, report = lanewise(folder, "study", "shared-memory", *flags)
+    code, report = lanewise(folder, "study", "aliasing", "--managed", *flags)
     assert (code, departures(report, STUDY_REPORT), report["cache"]) == (0, [], "warm")
+    assert report["studies"][0]["managed"] is True
     assert (folder / "study.html").read_text().startswith("<!doctype html>")
     for name in ("divergence", "reverse", "shared-memory", "reduce"):
         done = subprocess.run(
@@ -182,3 +184,6 @@ def test_compare(folder):
     named = ("--kernels", "twice_fast,twice")
     code, report = lanewise(folder, "compare", *PROGRAM, *flags, *named, "--", "wrong")
     assert (code, report["pairs"][0]["baseline"]) == (0, "twice_fast")
+    alone = ("--kernels", "twice,absent")
+    code, report = lanewise(folder, "compare", *PROGRAM, *alone, "--", "sound")
+    assert (code, type(report["error"])) == (2, str)
