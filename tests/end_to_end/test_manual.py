@@ -35,12 +35,13 @@ class Manual(InAFolder):
                 ).stdout
                 checker = doctest.OutputChecker()
                 self.assertTrue(
-                    checker.check_output(f"...{shown}", printed, doctest.ELLIPSIS), printed
+                    checker.check_output(f"...{shown}...", printed, doctest.ELLIPSIS), printed
                 )
 
     def test_links_lead_to_files_and_headings(self):
         for page in PAGES:
-            for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+            for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
                 with self.subTest(page=page.name, file=file, anchor=anchor):
                     target = page.parent / file if file else page
                     self.assertTrue(target.exists())

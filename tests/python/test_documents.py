@@ -39,7 +39,8 @@ def test_any_number_of_ranks_gets_the_correctly_rounded_sum(ranks):
         )
         for rank in range(ranks)
     ]
-    printed = "".join(one.communicate(timeout=200)[0] for one in started)
+    outputs = [one.communicate(timeout=200)[0] for one in started]
+    printed = outputs[0].splitlines()[-1]  # some versions of gloo print a greeting first
     expected = math.fsum(math.ldexp((i % 2001 - 1000) / 7, i % 61) for i in range(300_000))
     assert float.fromhex(printed) == expected
 
