@@ -1,41 +1,56 @@
-// The simulated GPU: an H100's limits, and everything that outlasts a launch.
+// The simulated GPU: everything that a launch can touch and that outlasts it.
 #pragma once
 
 #include "sim/counts.hpp"
+#include "sim/events/events.hpp"
+#include "sim/failure.hpp"
 #include "sim/limits.hpp"
 #include "sim/memory/global_memory.hpp"
+#include "sim/order/signals.hpp"
 
 #include <functional>
 
 namespace lanewise::sim {
 
-namespace h100 {
-inline constexpr std::uint64_t memory_bytes = std::uint64_t{79} << 30;
-inline constexpr unsigned multiprocessors = 132;
-inline constexpr unsigned threads_per_block = 1024;
-inline constexpr unsigned threads_per_multiprocessor = 2048;
-inline constexpr unsigned blocks_per_multiprocessor = 32;
-inline constexpr coordinates block_extents{1024, 1024, 64};
-inline constexpr coordinates grid_extents{0x7fff'ffff, 65535, 65535};
-inline constexpr std::uint64_t shared_bytes_per_block = 48 << 10;
-inline constexpr std::uint64_t shared_bytes_opted_in = 227 << 10;
-inline constexpr std::uint64_t shared_bytes_per_multiprocessor = 228 << 10;
-}  // namespace h100
-
 struct device {
   device(const sim::limits& chosen, bool with_profile)
-      : limits(chosen), profiles(with_profile), memory(chosen.memory_bytes) {}
+      : limits(chosen),
+        model(model_of(chosen)),
+        profiles(with_profile),
+        memory(chosen.memory_bytes) {}
 
-  sim::limits limits;
-  bool profiles;  // whether to count requests, sectors and bank conflicts
+  const sim::limits limits;
+  const architecture& model;
+  const bool profiles;  // whether to count requests, sectors and bank conflicts
+  std::uint64_t stack_limit = default_stack_bytes;
+  std::uint64_t heap_limit = default_heap_bytes;
+
   global_memory memory;
+  signal_table signals;
+  vector_clock settled;  // happens before everything that is yet to run
+  std::uint64_t blocks_launched = 0;
+
   site_table sites;
   origin_table origins;
   finding_log findings;
+  note_log notes;
   std::vector<counts> counts_by_site;
   std::string printed;  // by kernels, and not yet flushed
+
   std::function<void(const std::string& kernel, std::uint64_t blocks_done, std::uint64_t blocks)>
-      on_progress;
+      on_progress = [](const auto&...) {};
+  // Slow the first time, since the program must be compiled again. Empty if it cannot be.
+  std::function<const event::resources&()> resources = []() -> const event::resources& {
+    static const event::resources none;
+    return none;
+  };
+
+ private:
+  static const architecture& model_of(const sim::limits& chosen) {
+    const architecture* found = architecture_numbered(chosen.architecture);
+    if (found == nullptr) throw cannot_simulate("the simulator has no such architecture");
+    return *found;
+  }
 };
 
 }  // namespace lanewise::sim

@@ -86,44 +86,44 @@ lane_function funnel_shift(bool left) {
 std::optional<operation> untyped(ptx::opcode& code, ptx::type type) {
   const string_view name = code.name;
   const std::vector two{type, type};
-  if (name == "mov") return operation{each_lane([](u64 a) { return a; }), {type}, spread::copied};
+  if (name == "mov") return operation{each_lane([](u64 a) { return a; }), {type}, propagation::copied};
   if (name == "and")
-    return operation{each_lane([](u64 a, u64 b) { return a & b; }), two, spread::by_and};
+    return operation{each_lane([](u64 a, u64 b) { return a & b; }), two, propagation::by_and};
   if (name == "or")
-    return operation{each_lane([](u64 a, u64 b) { return a | b; }), two, spread::by_or};
+    return operation{each_lane([](u64 a, u64 b) { return a | b; }), two, propagation::by_or};
   if (name == "xor")
-    return operation{each_lane([](u64 a, u64 b) { return a ^ b; }), two, spread::by_xor};
-  if (name == "not") return operation{each_lane([](u64 a) { return ~a; }), {type}, spread::by_xor};
+    return operation{each_lane([](u64 a, u64 b) { return a ^ b; }), two, propagation::by_xor};
+  if (name == "not") return operation{each_lane([](u64 a) { return ~a; }), {type}, propagation::by_xor};
   if (name == "selp") {
     return operation{each_lane([](u64 a, u64 b, u64 p) { return b ^ ((a ^ b) & (0 - (p & 1))); }),
                      {type, type, predicate},
-                     spread::selected};
+                     propagation::selected};
   }
   if (name == "shl")
     return operation{
-        each_lane([](u64 a, u32 n) { return n < 64 ? a << n : 0; }), {type, word}, spread::moved};
+        each_lane([](u64 a, u32 n) { return n < 64 ? a << n : 0; }), {type, word}, propagation::moved};
   if (name == "bfi") {
     return operation{each_lane([](u64 a, u64 b, u8 c, u8 d) { return inserted(a, b, c, d); }),
                      {type, type, word, word},
-                     spread::moved_two};
+                     propagation::moved_two};
   }
   if (name == "prmt") {
     return operation{each_lane([](u32 a, u32 b, u32 c) { return permuted(a, b, c); }),
                      {word, word, word},
-                     spread::moved_two};
+                     propagation::moved_two};
   }
   if (name == "lop3") {
     return operation{
         each_lane([](u32 a, u32 b, u32 c, u32 d) { return by_truth_table(a, b, c, d); }),
         {word, word, word, word},
-        spread::by_xor};
+        propagation::by_xor};
   }
   if (name == "shf") {
     const bool left = code.take_one_of({"l", "r"}) == "l";
     const bool clamps = code.take_one_of({"clamp", "wrap"}) == "clamp";
     return operation{clamps ? funnel_shift<true>(left) : funnel_shift<false>(left),
                      {word, word, word},
-                     spread::moved_two};
+                     propagation::moved_two};
   }
   if (name == "bmsk") {
     return operation{code.take_one_of({"clamp", "wrap"}) == "clamp"
@@ -140,13 +140,13 @@ std::optional<operation> typed_bit_operation(ptx::opcode& code, ptx::type type) 
   const string_view name = code.name;
   if (name == "shr")
     return operation{
-        each_lane([](T a, u32 n) { return shifted_right(a, n); }), {type, word}, spread::moved};
+        each_lane([](T a, u32 n) { return shifted_right(a, n); }), {type, word}, propagation::moved};
   if (name == "bfe")
     return operation{each_lane([](T a, u8 b, u8 c) { return extracted(a, b, c); }),
                      {type, word, word},
-                     spread::moved};
+                     propagation::moved};
   if (name == "brev")
-    return operation{each_lane([](bits a) { return reversed(a); }), {type}, spread::moved};
+    return operation{each_lane([](bits a) { return reversed(a); }), {type}, propagation::moved};
   if (name == "popc") return operation{each_lane([](bits a) { return std::popcount(a); }), {type}};
   if (name == "clz")
     return operation{each_lane([](bits a) { return std::countl_zero(a); }), {type}};

@@ -152,7 +152,7 @@ operation conversion(ptx::opcode& code) {
   operation result{.operands = std::vector(to.packed ? 2 : 1, from), .how = how};
   if (!from.is_float() && !to.is_float()) {
     result.function = how.saturate ? integer_saturating : integer_to_integer;
-    if (!how.saturate) result.undefined = spread::moved;
+    if (!how.saturate) result.undefined = propagation::moved;
   } else if (!from.is_float()) {
     result.function =
         with_format(to, []<class To>(To) { return lane_function{integer_to_real<To>}; });
@@ -172,7 +172,7 @@ operation comparison(ptx::opcode& code, ptx::type compared) {
           ? with_format(compared,
                         []<class Format>(Format) { return lane_function{compare_reals<Format>}; })
           : with_integer(compared, []<class T>(T) { return lane_function{compare_integers<T>}; });
-  return {function, {compared, compared}, spread::everywhere, how};
+  return {function, {compared, compared}, propagation::everywhere, how};
 }
 
 }  // namespace lanewise::sim

@@ -127,7 +127,7 @@ std::optional<operation> float_operation(ptx::opcode& code) {
     if (!found || code.type_count() != 1) return std::nullopt;
     modifiers how = take_float_modifiers(code);
     how.to = type;
-    return operation{found->first, std::vector(found->second, type), spread::everywhere, how};
+    return operation{found->first, std::vector(found->second, type), propagation::everywhere, how};
   });
 }
 

@@ -51,7 +51,7 @@ std::int64_t product_24(u64 a, u64 b, bool is_signed) {
 std::optional<operation> wrapping(ptx::opcode& code, ptx::type type) {
   const string_view name = code.name;
   const auto of = [&](lane_function function, std::size_t operands) {
-    return operation{function, std::vector(operands, type), spread::upward};
+    return operation{function, std::vector(operands, type), propagation::upward};
   };
   if ((name == "add" || name == "sub") && code.take("sat")) {
     return operation{name == "add"
@@ -142,7 +142,7 @@ std::optional<operation> integer_operation(ptx::opcode& code) {
                                    : code.take_one_of({"lo", "hi"}) == "hi" ? dot_product<2, 2>
                                                                             : dot_product<2, 0>;
     return operation{
-        function, {type, type, type}, spread::everywhere, {.from = type, .to = code.type_at(1)}};
+        function, {type, type, type}, propagation::everywhere, {.from = type, .to = code.type_at(1)}};
   }
   if (auto found = wrapping(code, type)) return found;
   return with_integer(type, [&]<class T>(T) { return typed<T>(code, type); });
@@ -178,7 +178,7 @@ operation atomic_update(ptx::opcode& code) {
   const string_view name =
       code.take_one_of({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"});
   if (name == "exch")
-    return {each_lane([](u64, u64 b) { return b; }), {type, type}, spread::moved_two};
+    return {each_lane([](u64, u64 b) { return b; }), {type, type}, propagation::moved_two};
   if (name == "inc")
     return {each_lane([](u32 old, u32 b) { return old >= b ? 0 : old + 1; }), {type, type}};
   if (name == "dec")

@@ -34,7 +34,7 @@ using lane_function = void (*)(lane_values& out, const operand_values& in, lane_
                                const modifiers& how);
 
 // How undefined bits in the operands reach the result.
-enum class spread : std::uint8_t {
+enum class propagation : std::uint8_t {
   everywhere,  // any of them spoils it all
   upward,      // as a carry does: the bits below the lowest stay defined
   copied,
@@ -49,7 +49,7 @@ enum class spread : std::uint8_t {
 struct operation {
   lane_function function = nullptr;
   std::vector<ptx::type> operands = {};
-  spread undefined = spread::everywhere;
+  propagation undefined = propagation::everywhere;
   modifiers how = {};
 };
 

@@ -3,9 +3,11 @@
 #include "sim/failure.hpp"
 #include "sim/library_path.hpp"
 
+#include <execinfo.h>
 #include <fmt/format.h>
 
 #include <limits>
+#include <utility>
 
 namespace lanewise::sim {
 
@@ -16,6 +18,29 @@ site_id site_table::intern(const std::string& file, std::uint64_t line) {
   }
   sites_.push_back({file, line, is_library_path(file)});
   return ids_[{file, line}] = static_cast<site_id>(sites_.size() - 1);
+}
+
+host_trace trace_here() {
+  std::array<void*, 48> addresses;
+  const int depth = backtrace(addresses.data(), addresses.size());
+  return {addresses.begin(), addresses.begin() + depth};
+}
+
+std::uint64_t identity_of(const host_trace& trace) {
+  const std::string_view bytes(reinterpret_cast<const char*>(trace.data()),
+                               trace.size() * sizeof(void*));
+  return std::hash<std::string_view>{}(bytes) | std::uint64_t{1} << 63;
+}
+
+void note_log::add(note one) {
+  const std::scoped_lock lock(mutex_);
+  if (seen_.emplace(one.met, one.message, one.at.device_site, one.at.on_host).second)
+    fresh_.push_back(std::move(one));
+}
+
+std::vector<note_log::note> note_log::take() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(fresh_, {});
 }
 
 std::string to_string(const thread_name& name) {

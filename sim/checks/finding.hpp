@@ -1,12 +1,14 @@
 // What the checkers report, and where in the source.
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include "sim/events/kinds.hpp"
+
 #include <deque>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +37,10 @@ class site_table {
 // Return addresses on the host, innermost first.
 using host_trace = std::vector<void*>;
 
+host_trace trace_here();
+// Equal for equal traces, and never a site_id.
+std::uint64_t identity_of(const host_trace& trace);
+
 // What is said of an allocation, a variable or a shared array. It outlives the memory.
 struct buffer_label {
   std::string name;
@@ -49,25 +55,6 @@ struct place {
   host_trace on_host = {};  // in place of the site
 };
 
-enum class finding_kind : std::uint8_t {
-  out_of_bounds,
-  misaligned,
-  use_after_free,
-  assertion,
-  hang,
-  uninitialized,
-  race,
-  barrier,
-  warp_mask,
-};
-
-using coordinates = std::array<std::uint32_t, 3>;
-
-struct thread_name {
-  coordinates block;
-  coordinates thread;
-};
-
 std::string to_string(const thread_name& name);
 
 struct finding {
@@ -78,6 +65,7 @@ struct finding {
   std::optional<thread_name> by = std::nullopt;
   finding_kind kind = {};
   std::uint64_t count = 0;
+  unsigned rank = 0;  // a repeat of higher rank describes the fault better
   unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
 };
 
@@ -87,34 +75,65 @@ class finding_log {
   struct key {
     finding_kind kind;
     const void* scope;  // the kernel
-    site_id first;
-    site_id second;
+    std::uint64_t first;  // a site, or the identity of a trace
+    std::uint64_t second;
 
     auto operator<=>(const key&) const = default;
   };
 
-  // `describe` is called only for a new one, which is then returned for the caller to complete.
+  // `describe` is called only for a new fault or a higher rank. Its finding is then returned, for the
+  // caller to complete.
   template <class Describe>
-  finding* add(const key& identity, Describe describe) {
+  finding* add(const key& identity, Describe describe, unsigned rank = 0) {
     const auto [entry, is_new] = index_.try_emplace(identity, findings_.size());
-    if (is_new) findings_.push_back(describe());
-    finding& found = findings_[entry->second];
-    found.kind = identity.kind;
-    ++found.count;
+    finding& found = is_new ? findings_.emplace_back() : findings_[entry->second];
+    const std::uint64_t count = found.count + 1;
+    const bool described = is_new || rank > found.rank;
+    if (described) {
+      found = describe();
+      found.kind = identity.kind;
+      found.rank = rank;
+      ++descriptions_;
+    }
+    found.count = count;
     ++total_;
     latest_ = &found;
-    return is_new ? &found : nullptr;
+    return described ? &found : nullptr;
   }
 
   [[nodiscard]] const std::deque<finding>& all() const { return findings_; }
   [[nodiscard]] std::uint64_t total() const { return total_; }
+  [[nodiscard]] std::uint64_t descriptions() const { return descriptions_; }
   [[nodiscard]] const finding* latest() const { return latest_; }
 
  private:
   std::deque<finding> findings_;
   std::map<key, std::size_t> index_;
   std::uint64_t total_ = 0;
+  std::uint64_t descriptions_ = 0;
   const finding* latest_ = nullptr;
+};
+
+// What is worth saying and is no fault, each thing once. Any thread may add to it.
+class note_log {
+ public:
+  struct note {
+    std::optional<blind_spot> met;
+    std::string message;  // if it is no blind spot
+    place at;
+  };
+
+  void add(const std::string& message, const place& at) { add({std::nullopt, message, at}); }
+  void add(blind_spot met, const place& at) { add({met, "", at}); }
+  // Those added since the last time.
+  std::vector<note> take();
+
+ private:
+  void add(note one);
+
+  std::mutex mutex_;
+  std::set<std::tuple<std::optional<blind_spot>, std::string, site_id, host_trace>> seen_;
+  std::vector<note> fresh_;
 };
 
 }  // namespace lanewise::sim

@@ -1,47 +1,56 @@
+// Races between the threads of one launch, in the manner of FastTrack. A race is found from what
+// orders two accesses, whichever happened to run first.
 #pragma once
 
 #include "sim/checks/access_history.hpp"
-#include "sim/checks/finding.hpp"
-#include "sim/checks/ordering.hpp"
-
-#include <optional>
+#include "sim/order/block_order.hpp"
 
 namespace lanewise::sim {
 
-struct access {
-  access_kind kind;
-  unsigned thread;
+// One warp's access, as far as it falls in one page.
+struct page_access {
+  access_type type;
   site_id site;
-  std::size_t offset;  // in its page
   unsigned bytes;
-  std::uint32_t same_bytes;  // a bit for each byte that a store leaves as it was
+  unsigned warp;
+  lane_mask lanes;
+  const lane_values& addresses;
+  std::uint64_t page_address;
+  // For a store, a bit for each byte that each lane leaves as it was. Otherwise null.
+  const std::uint32_t* unchanged_bytes = nullptr;
+
+  [[nodiscard]] unsigned thread(unsigned lane) const { return warp * warp_size + lane; }
+  [[nodiscard]] std::size_t offset(unsigned lane) const { return addresses[lane] - page_address; }
 };
 
-struct past_access {
-  access_kind kind;
-  moment when;
-  site_id site;
-};
+// How far apart the two sides of a race are. The farthest is the one to report, since its cure is
+// also the others'.
+enum class distance : std::uint8_t { lanes, warps, blocks };
 
-// Compares each access with those before it. It finds a race from what orders the two, whichever
-// happened to run first.
-class race_checker {
+distance distance_between(const agent_epoch& other, std::uint64_t block, unsigned thread);
+
+class race_listener {
  public:
-  // Beyond one block at a time, two blocks' stores of one value also count, since which of them is
-  // remembered would depend on the schedule.
-  race_checker(std::uint64_t blocks, bool blocks_in_parallel);
+  virtual void on_race(unsigned lane, const past_access& rival) = 0;
+  virtual void on_blind_spot(blind_spot which) = 0;
 
-  // Records the access, and returns one that it races with.
-  std::optional<past_access> check(access_history& history, const block_order& order,
-                                   const access& now) const;
-
- private:
-  [[nodiscard]] moment moment_of(access_record record) const;
-  void remember(access_history& history, std::size_t cell, const block_order& order,
-                const access& now, access_record record) const;
-
-  unsigned thread_bits_;
-  bool blocks_in_parallel_;
+ protected:
+  ~race_listener() = default;
 };
+
+// Throws cannot_simulate if there are too many blocks.
+record_format format_for(std::uint64_t first_block, std::uint64_t blocks);
+
+// Compares the access with those before it, and records it. With `blocks_in_parallel`, two blocks'
+// stores of one value also count, since which of them is remembered would depend on the schedule.
+void check_for_races(access_history& history, const block_order& order, const page_access& now,
+                     bool blocks_in_parallel, race_listener& listener);
+
+// Ends an asynchronous copy's access, made at `issued`: from now on it counts as made at `done`.
+void complete_in_flight(access_history& history, access_kind kind, std::size_t offset,
+                        unsigned bytes, const agent_epoch& issued, const agent_epoch& done);
+
+// Whether atomics that nothing orders have updated this cell.
+bool has_unordered_updates(const access_history& history, std::size_t offset);
 
 }  // namespace lanewise::sim

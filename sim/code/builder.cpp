@@ -10,12 +10,12 @@ namespace {
 
 using meaning = builder::symbol::meaning;
 
-constexpr std::uint32_t most_rows = 1U << 20;
+constexpr std::uint32_t most_registers = 1U << 20;
 constexpr std::uint64_t most_parameter_bytes = 1U << 16;
 
 }  // namespace
 
-std::uint32_t rows_for(std::uint64_t bytes) {
+std::uint32_t registers_for(std::uint64_t bytes) {
   if (bytes > most_parameter_bytes)
     throw cannot_simulate("a function's parameter is larger than 64 KiB");
   return static_cast<std::uint32_t>((bytes + 7) / 8);
@@ -31,8 +31,8 @@ void builder::declare(const ptx::variable& one) {
   } else if (one.where == ptx::space::reg) {
     define(one.name, {meaning::reg, temporary().index, 0, one.element.bits});
   } else if (one.where == ptx::space::param) {
-    define(one.name, {meaning::parameter, target.rows, one.bytes()});
-    for (std::uint32_t i = 0; i < rows_for(one.bytes()); ++i) temporary();
+    define(one.name, {meaning::parameter, target.registers, one.bytes()});
+    for (std::uint32_t i = 0; i < registers_for(one.bytes()); ++i) temporary();
   } else if (one.where == ptx::space::local) {
     define(one.name, {meaning::stack, add_stack_object(one.bytes(), one.alignment)});
   } else if (one.where == ptx::space::shared) {
@@ -73,37 +73,37 @@ builder::symbol* builder::find(std::string_view name) {
   return nullptr;
 }
 
-slot builder::temporary(unsigned bits) {
-  if (target.rows == most_rows) throw cannot_simulate("a function has more than 2^20 registers");
-  return {nullptr, target.rows++, static_cast<std::uint8_t>(bits)};
+operand builder::temporary(unsigned bits) {
+  if (target.registers == most_registers) throw cannot_simulate("a function has more than 2^20 registers");
+  return {nullptr, target.registers++, static_cast<std::uint8_t>(bits)};
 }
 
-slot builder::carry_flag() {
+operand builder::carry_flag() {
   if (!carry_flag_) carry_flag_ = temporary(1);
   return *carry_flag_;
 }
 
-slot builder::parameter_row(const symbol& parameter, std::uint64_t offset) {
+operand builder::parameter_register(const symbol& parameter, std::uint64_t offset) {
   if (offset >= parameter.bytes) throw ptx::unknown_instruction{};
   const std::uint64_t bytes = std::min<std::uint64_t>(8, parameter.bytes - offset / 8 * 8);
   return {nullptr, static_cast<std::uint32_t>(parameter.value + offset / 8),
           static_cast<std::uint8_t>(8 * bytes)};
 }
 
-slot builder::source(const ptx::operand& one, ptx::type as) {
+operand builder::source(const ptx::operand& one, ptx::type as) {
   if (one.kind == ptx::operand::form::list || one.kind == ptx::operand::form::address)
     throw ptx::unknown_instruction{};
   if (one.kind != ptx::operand::form::name) return constant(one.bits_as(as));
-  const slot value = named_value(one);
+  const operand value = named_value(one);
   if (!one.negated && one.value == 0) return value;
   if (!value.is_register() && !one.negated) return constant(value.constant->values[0] + one.value);
-  const slot adjusted = temporary(value.bits);
+  const operand adjusted = temporary(value.bits);
   compute(one.negated ? "xor.pred" : "add.u64", adjusted,
           {value, constant(one.negated ? 1 : one.value)});
   return adjusted;
 }
 
-slot builder::named_value(const ptx::operand& one) {
+operand builder::named_value(const ptx::operand& one) {
   if (const symbol* local = find(one.name)) {
     switch (local->kind) {
       case meaning::reg: return destination(one);
@@ -128,15 +128,15 @@ slot builder::named_value(const ptx::operand& one) {
   throw ptx::unknown_instruction{};
 }
 
-slot builder::stack_address(std::uint64_t object) {
-  const slot result = temporary();
+operand builder::stack_address(std::uint64_t object) {
+  const operand result = temporary();
   emit({.what = action::stack_address,
         .out = {result},
         .number = static_cast<std::uint32_t>(object)});
   return result;
 }
 
-std::optional<slot> builder::special_register(std::string_view name) {
+std::optional<operand> builder::special_register(std::string_view name) {
   using enum special;
   static const std::map<std::string_view, special> varying{
       {"%tid", thread},
@@ -166,13 +166,13 @@ std::optional<slot> builder::special_register(std::string_view name) {
   }
   const auto found = varying.find(name.substr(0, name.find('.')));
   if (found == varying.end()) return std::nullopt;
-  const slot result = temporary();
+  const operand result = temporary();
   const std::uint32_t axis = name.ends_with(".y") ? 1 : name.ends_with(".z") ? 2 : 0;
   emit({.what = action::read_special, .out = {result}, .reads = found->second, .number = axis});
   return result;
 }
 
-slot builder::destination(const ptx::operand& one) {
+operand builder::destination(const ptx::operand& one) {
   if (one.kind == ptx::operand::form::name && one.name == "_") return temporary();
   const symbol* found = one.kind == ptx::operand::form::name ? find(one.name) : nullptr;
   if (found == nullptr || found->kind != meaning::reg || found->bits > 64)
@@ -181,19 +181,19 @@ slot builder::destination(const ptx::operand& one) {
           static_cast<std::uint8_t>(found->bits)};
 }
 
-std::vector<slot> builder::rows_of(const ptx::operand& one, bool written) {
+std::vector<operand> builder::registers_of(const ptx::operand& one, bool written) {
   const symbol* found = one.kind == ptx::operand::form::name ? find(one.name) : nullptr;
   if (found == nullptr || found->kind != meaning::parameter)
     return {written ? destination(one) : source(one, {})};
-  std::vector<slot> rows;
+  std::vector<operand> registers;
   for (std::uint64_t offset = 0; offset < found->bytes; offset += 8)
-    rows.push_back(parameter_row(*found, offset));
-  return rows;
+    registers.push_back(parameter_register(*found, offset));
+  return registers;
 }
 
 void builder::address(const ptx::operand& one, instruction& access) {
   if (one.kind != ptx::operand::form::address) throw ptx::unknown_instruction{};
-  access.selector = one.name.empty() ? slot{} : named_value({.name = one.name});
+  access.selector = one.name.empty() ? operand{} : named_value({.name = one.name});
   access.memory.offset = one.value;
 }
 
@@ -208,7 +208,7 @@ instruction& builder::emit(instruction made) {
   return target.instructions.emplace_back(std::move(made));
 }
 
-void builder::compute(const operation& what, slot out, std::initializer_list<slot> in) {
+void builder::compute(const operation& what, operand out, std::initializer_list<operand> in) {
   instruction made{.what = action::compute,
                    .out = {out},
                    .compute = what.function,
@@ -218,7 +218,7 @@ void builder::compute(const operation& what, slot out, std::initializer_list<slo
   emit(std::move(made));
 }
 
-void builder::compute(std::string_view opcode, slot out, std::initializer_list<slot> in) {
+void builder::compute(std::string_view opcode, operand out, std::initializer_list<operand> in) {
   ptx::opcode code(opcode);
   compute(plain_operation(code), out, in);
 }

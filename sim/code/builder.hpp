@@ -39,47 +39,47 @@ class builder {
   symbol* find(std::string_view name);
 
   // These throw ptx::unknown_instruction for what cannot be such an operand.
-  slot source(const ptx::operand& one, ptx::type as);
-  slot destination(const ptx::operand& one);
-  // The rows of a call's argument or result.
-  std::vector<slot> rows_of(const ptx::operand& one, bool written);
+  operand source(const ptx::operand& one, ptx::type as);
+  operand destination(const ptx::operand& one);
+  // The registers of a call's argument or result.
+  std::vector<operand> registers_of(const ptx::operand& one, bool written);
   // Sets the selector and the offset.
   void address(const ptx::operand& one, instruction& access);
 
-  slot constant(std::uint64_t value) { return {parent.constant(value)}; }
-  slot temporary(unsigned bits = 64);
-  slot parameter_row(const symbol& parameter, std::uint64_t offset);
-  slot carry_flag();
+  operand constant(std::uint64_t value) { return {parent.constant(value)}; }
+  operand temporary(unsigned bits = 64);
+  operand parameter_register(const symbol& parameter, std::uint64_t offset);
+  operand carry_flag();
 
   // Stamps it with the current guard and source line.
   instruction& emit(instruction made);
-  void compute(const operation& what, slot out, std::initializer_list<slot> in);
-  void compute(std::string_view opcode, slot out, std::initializer_list<slot> in);
+  void compute(const operation& what, operand out, std::initializer_list<operand> in);
+  void compute(std::string_view opcode, operand out, std::initializer_list<operand> in);
 
   module& parent;
   function& target;
   instruction stamp;
 
  private:
-  slot named_value(const ptx::operand& one);
-  std::optional<slot> special_register(std::string_view name);
-  slot stack_address(std::uint64_t object);
+  operand named_value(const ptx::operand& one);
+  std::optional<operand> special_register(std::string_view name);
+  operand stack_address(std::uint64_t object);
 
   std::vector<std::unordered_map<std::string_view, symbol>> scopes_;
-  std::optional<slot> carry_flag_;
+  std::optional<operand> carry_flag_;
 };
 
-std::uint32_t rows_for(std::uint64_t bytes);
+std::uint32_t registers_for(std::uint64_t bytes);
 // For every instruction that computes lane by lane, with one result.
 operation plain_operation(ptx::opcode& code);
 
 // Each returns false for an instruction that is not its kind.
 using operands = std::vector<ptx::operand>;
-bool decode_memory(builder& out, ptx::opcode& code, const operands& given);
-bool decode_synchronization(builder& out, ptx::opcode& code, const operands& given);
-void decode_arithmetic(builder& out, ptx::opcode& code, const operands& given);
+bool decode_memory(builder& out, ptx::opcode& code, const ptx_operands& given);
+bool decode_synchronization(builder& out, ptx::opcode& code, const ptx_operands& given);
+void decode_arithmetic(builder& out, ptx::opcode& code, const ptx_operands& given);
 
-inline const ptx::operand& operand_at(const operands& given, std::size_t index) {
+inline const ptx::operand& operand_at(const ptx_operands& given, std::size_t index) {
   if (index >= given.size()) throw ptx::unknown_instruction{};
   return given[index];
 }

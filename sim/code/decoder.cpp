@@ -21,8 +21,8 @@ builtin builtin_named(std::string_view name) {
 }
 
 // A row needs no marking as unset if each stretch of straight code writes it before reading it.
-std::vector<std::uint32_t> rows_maybe_unset(const function& decoded) {
-  std::vector<std::size_t> written_in(decoded.rows, 0);
+std::vector<std::uint32_t> registers_maybe_unset(const function& decoded) {
+  std::vector<std::size_t> written_in(decoded.registers, 0);
   std::set<std::uint32_t> unset;
   std::size_t stretch = 1;
   const auto read = [&](std::uint32_t index) {
@@ -31,17 +31,17 @@ std::vector<std::uint32_t> rows_maybe_unset(const function& decoded) {
   for (const instruction& one : decoded.instructions) {
     if (one.may_join) ++stretch;
     if (one.guard) read(*one.guard);
-    for (const auto slots : {std::span<const slot>(one.in), std::span<const slot>(one.arguments),
+    for (const auto slots : {std::span<const operand>(one.in), std::span<const operand>(one.arguments),
                              std::span(&one.selector, 1)}) {
-      for (const slot& operand : slots) {
+      for (const operand& value : slots) {
         if (operand.is_register()) read(operand.index);
       }
     }
-    for (const slot& result : one.out) {
+    for (const operand& result : one.out) {
       if (result.is_register() && !one.guard) written_in[result.index] = stretch;
     }
   }
-  for (std::uint32_t index = 0; index < decoded.result_rows; ++index) unset.insert(index);
+  for (std::uint32_t index = 0; index < decoded.result_registers; ++index) unset.insert(index);
   return {unset.begin(), unset.end()};
 }
 
@@ -67,7 +67,7 @@ class decoder {
     out_.stamp.guard = std::nullopt;
     out_.emit({.what = action::leave_function});
     resolve_branches();
-    out_.target.rows_maybe_unset = rows_maybe_unset(out_.target);
+    out_.target.registers_maybe_unset = registers_maybe_unset(out_.target);
   }
 
  private:
@@ -92,9 +92,9 @@ class decoder {
       return;
     }
     for (const ptx::variable& result : source_.results) out_.declare(result);
-    target.result_rows = target.rows;
+    target.result_registers = target.registers;
     for (const ptx::variable& parameter : source_.parameters) out_.declare(parameter);
-    target.parameter_rows = target.rows - target.result_rows;
+    target.parameter_registers = target.registers - target.result_registers;
     for (const ptx::statement& one : body) {
       const auto* move = std::get_if<ptx::instruction>(&one);
       if (move == nullptr || !move->opcode.starts_with("mov") || move->operands.size() != 2)
@@ -111,11 +111,11 @@ class decoder {
     builder::symbol& held = *out_.find(parameter.name);
     if (held.spilled_to) return;
     held.spilled_to =
-        out_.add_stack_object(std::uint64_t{8} * rows_for(held.bytes), parameter.alignment);
+        out_.add_stack_object(std::uint64_t{8} * registers_for(held.bytes), parameter.alignment);
     for (std::uint64_t offset = 0; offset < held.bytes; offset += 8) {
       instruction store{
           .what = action::store,
-          .in = {out_.parameter_row(held, offset)},
+          .in = {out_.parameter_register(held, offset)},
           .memory = {.space = ptx::space::local, .item = {ptx::type::family::bits, 64}}};
       out_.address({.kind = ptx::operand::form::address, .name = parameter.name, .value = offset},
                    store);
@@ -181,7 +181,7 @@ class decoder {
     if (code.size() == first) out_.emit({.what = action::nothing});
   }
 
-  bool add_control(ptx::opcode& code, const operands& given) {
+  bool add_control(ptx::opcode& code, const ptx_operands& given) {
     const std::string_view name = code.name;
     if (name == "bra") {
       branches_.push_back({out_.target.instructions.size(), scope_, {operand_at(given, 0).name}});
@@ -205,17 +205,17 @@ class decoder {
   }
 
   // call (results), callee, (arguments)
-  void add_call(const operands& given) {
-    const auto rows = [this](const ptx::operand& list, bool written) {
-      std::vector<slot> all;
+  void add_call(const ptx_operands& given) {
+    const auto registers = [this](const ptx::operand& list, bool written) {
+      std::vector<operand> all;
       for (const ptx::operand& one : list.items)
-        std::ranges::copy(out_.rows_of(one, written), std::back_inserter(all));
+        std::ranges::copy(out_.registers_of(one, written), std::back_inserter(all));
       return all;
     };
     const std::size_t callee = operand_at(given, 0).kind == ptx::operand::form::list ? 1 : 0;
     const std::string_view name = operand_at(given, callee).name;
-    instruction call{.what = action::call, .results = rows(given[0], true)};
-    if (callee + 1 < given.size()) call.arguments = rows(given[callee + 1], false);
+    instruction call{.what = action::call, .results = registers(given[0], true)};
+    if (callee + 1 < given.size()) call.arguments = registers(given[callee + 1], false);
     if (out_.find(name) != nullptr) {
       call.selector = out_.destination(given[callee]);
       out_.target.calls_by_pointer = true;

@@ -21,7 +21,7 @@ struct row {
 struct slot {
   static inline const row zeros{};
 
-  const row* constant = &zeros;
+  const warp_register* constant = &zeros;
   std::uint32_t index = 0;
   std::uint8_t bits = 64;
 
@@ -114,12 +114,12 @@ struct instruction {
 
   std::array<slot, 4> in = {};
   std::array<slot, 4> out = {};
-  slot selector =
+  operand selector =
       {};  // an address, a member mask, a barrier's number, a callee, or a branch's index
 
   lane_function compute = nullptr;
   modifiers how = {};
-  spread undefined = spread::everywhere;
+  propagation undefined = propagation::everywhere;
   memory_use memory = {};
 
   special reads = {};
@@ -129,8 +129,8 @@ struct instruction {
   std::uint32_t number = 0;  // a branch's target, an axis, or a stack object
   std::vector<std::uint32_t> targets = {};
   const function* callee = nullptr;
-  std::vector<slot> arguments = {};
-  std::vector<slot> results = {};
+  std::vector<operand> arguments = {};
+  std::vector<operand> results = {};
   std::string_view opcode = {};
 };
 
@@ -143,11 +143,11 @@ struct function {
   const ptx::function* source = nullptr;
   std::vector<instruction> instructions;  // empty until it is decoded
 
-  // The frame's first rows hold the results, and the next the parameters, eight bytes in each.
-  std::uint32_t result_rows = 0;
-  std::uint32_t parameter_rows = 0;
-  std::uint32_t rows = 0;
-  std::vector<std::uint32_t> rows_maybe_unset;  // those that might be read before they are written
+  // The frame's first registers hold the results, and the next the parameters, eight bytes in each.
+  std::uint32_t result_registers = 0;
+  std::uint32_t parameter_registers = 0;
+  std::uint32_t registers = 0;
+  std::vector<std::uint32_t> registers_maybe_unset;  // those that might be read before they are written
   std::vector<stack_object> stack;
   std::uint64_t stack_bytes = 0;
 

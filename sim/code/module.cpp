@@ -145,7 +145,7 @@ std::uint64_t module::shared_slot(const ptx::variable& array) {
   return entry->second;
 }
 
-const row* module::constant(std::uint64_t value) {
+const warp_register* module::constant(std::uint64_t value) {
   const auto [entry, is_new] = constants_.try_emplace(value);
   if (is_new) entry->second.values.fill(value);
   return &entry->second;

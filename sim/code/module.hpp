@@ -45,7 +45,7 @@ class module {
   function* defined_function(std::string_view name);
   std::uint64_t address_of(function& taken);
   std::uint64_t shared_slot(const ptx::variable& array);
-  const row* constant(std::uint64_t value);
+  const warp_register* constant(std::uint64_t value);
   site_id site_at(const ptx::position& at);
 
  private:
@@ -62,7 +62,7 @@ class module {
   std::vector<function*> address_taken_;
   std::map<const char*, std::uint64_t> shared_slots_;  // by where the name is declared
   std::vector<std::shared_ptr<buffer_label>> shared_arrays_;
-  std::unordered_map<std::uint64_t, row> constants_;
+  std::unordered_map<std::uint64_t, warp_register> constants_;
 };
 
 }  // namespace lanewise::sim

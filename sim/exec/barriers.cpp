@@ -8,7 +8,7 @@ struct waiter {
   split* at;
 };
 
-std::uint32_t uniform(const step& now, const slot& operand) {
+std::uint32_t uniform(const step& now, const operand& value) {
   return static_cast<std::uint32_t>(now.read(operand).values[first_lane(now.lanes)]);
 }
 

@@ -10,7 +10,7 @@
 namespace lanewise::sim {
 namespace {
 
-constexpr std::uint64_t steps_in_a_turn = 20'000;
+constexpr std::uint64_t steps_in_a_slice = 20'000;
 constexpr unsigned polls_before_yielding = 8;
 constexpr std::uint32_t deepest_call = 1024;
 // So that a delay loop on clock64() ends soon.
@@ -72,10 +72,10 @@ void read_special(const step& now) {
 
 void compute(const step& now) {
   const instruction& code = now.code;
-  const row& a = now.read(code.in[0]);
-  const row& b = now.read(code.in[1]);
-  const row& c = now.read(code.in[2]);
-  const row& d = now.read(code.in[3]);
+  const warp_register& a = now.read(code.in[0]);
+  const warp_register& b = now.read(code.in[1]);
+  const warp_register& c = now.read(code.in[2]);
+  const warp_register& d = now.read(code.in[3]);
   if (((a.undefined | b.undefined | c.undefined | d.undefined) & now.lanes) != 0)
     return compute_with_undefined(now);
   code.compute(now.write(code.out[0]), {&a.values, &b.values, &c.values, &d.values}, now.lanes,
@@ -100,14 +100,14 @@ void compute(const step& now) {
 class split_run {
  public:
   split_run(worker& self, block& in_block, warp& in_warp, const split& start,
-            std::uint64_t turn_ends)
+            std::uint64_t slice_ends)
       : self_(self),
         block_(in_block),
         warp_(in_warp),
         at_(start),
-        turn_ends_(turn_ends),
+        slice_ends_(slice_ends),
         alone_(std::ranges::none_of(in_warp.splits, [](const split& other) {
-          return other.waits == waiting_for::nothing || other.waits == waiting_for::its_turn;
+          return other.waits == waiting_for::nothing || other.waits == waiting_for::next_slice;
         })) {}
 
   void run() {
@@ -131,8 +131,8 @@ class split_run {
   }
 
  private:
-  lane_mask guarded_lanes(const step& now, std::uint32_t guard_row) {
-    const slot guard{nullptr, guard_row, 1};
+  lane_mask guarded_lanes(const step& now, std::uint32_t guard_register) {
+    const operand guard{nullptr, guard_register, 1};
     now.require_defined(guard, "decides a branch");
     const lane_mask passing =
         (lanes_where(now.read(guard).values) ^ (now.code.guard_negated ? all_lanes : 0)) &
@@ -197,8 +197,8 @@ class split_run {
   bool jump(const step& now, std::uint32_t target) {
     split jumped{at_.in, target, now.lanes};
     if (target <= at_.next) {
-      if (warp_.idle_polls >= polls_before_yielding || warp_.clock >= turn_ends_)
-        jumped.waits = waiting_for::its_turn;
+      if (warp_.idle_polls >= polls_before_yielding || warp_.clock >= slice_ends_)
+        jumped.waits = waiting_for::next_slice;
       if (auto& loops = self_.loops_seen; loops && loops->size() < most_loops_shown &&
                                           std::ranges::count(*loops, now.site()) == 0) {
         loops->push_back(now.site());
@@ -241,8 +241,8 @@ class split_run {
   }
 
   split enter(const step& now, const function* callee) {
-    if (callee == nullptr || callee->parameter_rows != now.code.arguments.size() ||
-        callee->result_rows < now.code.results.size()) {
+    if (callee == nullptr || callee->parameter_registers != now.code.arguments.size() ||
+        callee->result_registers < now.code.results.size()) {
       abort_launch(now, finding_kind::out_of_bounds,
                    "a call goes through a pointer that leads to no such function");
     }
@@ -251,7 +251,7 @@ class split_run {
                      &from,
                      at_.next,
                      from.depth + 1,
-                     from.first_row + from.code->rows,
+                     from.first_register + from.code->registers,
                      from.stack_offset + from.code->stack_bytes,
                      from.first_stack_slot + from.code->stack.size(),
                      now.code.user_site != 0 ? now.code.user_site : from.user_site};
@@ -263,8 +263,8 @@ class split_run {
     }
     const frame& entered = self_.frames.try_emplace({&from, at_.next, callee}, made).first->second;
     enter_frame(warp_, entered, now.lanes);
-    for (std::uint32_t i = 0; i < callee->parameter_rows; ++i) {
-      copy_row(now, from, now.code.arguments[i], entered, {nullptr, callee->result_rows + i});
+    for (std::uint32_t i = 0; i < callee->parameter_registers; ++i) {
+      copy_register(now, from, now.code.arguments[i], entered, {nullptr, callee->result_registers + i});
     }
     return {&entered, 0, now.lanes};
   }
@@ -272,9 +272,9 @@ class split_run {
   bool leave(const step& now) {
     const frame* caller = now.in.caller;
     if (caller == nullptr) return exit(now);
-    const std::vector<slot>& results = caller->code->instructions[now.in.call_index].results;
+    const std::vector<operand>& results = caller->code->instructions[now.in.call_index].results;
     for (std::uint32_t i = 0; i < results.size(); ++i)
-      copy_row(now, now.in, {nullptr, i}, *caller, results[i]);
+      copy_register(now, now.in, {nullptr, i}, *caller, results[i]);
     return move_to(now, {caller, now.in.call_index + 1, now.lanes});
   }
 
@@ -304,7 +304,7 @@ class split_run {
   block& block_;
   warp& warp_;
   split at_;
-  std::uint64_t turn_ends_;  // after that, it yields wherever it loops back
+  std::uint64_t slice_ends_;  // after that, it yields wherever it loops back
   bool alone_;               // no other split could run, so there is none to merge with on the way
 };
 
@@ -312,7 +312,7 @@ class split_run {
 
 void warp::add(const split& more) {
   const auto can_run = [](const split& one) {
-    return one.waits == waiting_for::nothing || one.waits == waiting_for::its_turn;
+    return one.waits == waiting_for::nothing || one.waits == waiting_for::next_slice;
   };
   for (split& one : splits) {
     if (one.in == more.in && one.next == more.next &&
@@ -338,10 +338,10 @@ thread_name step::name_of(std::uint64_t block_index, unsigned thread_index) cons
 
 void enter_frame(warp& in_warp, const frame& entered, lane_mask lanes) {
   const function& code = *entered.code;
-  if (in_warp.rows.size() < entered.first_row + code.rows)
-    in_warp.rows.resize(entered.first_row + code.rows);
-  for (const std::uint32_t index : code.rows_maybe_unset) {
-    row& one = in_warp.rows[entered.first_row + index];
+  if (in_warp.registers.size() < entered.first_register + code.registers)
+    in_warp.registers.resize(entered.first_register + code.registers);
+  for (const std::uint32_t index : code.registers_maybe_unset) {
+    warp_register& one = in_warp.registers[entered.first_register + index];
     // Whatever was left there depends on which blocks this host thread has run.
     for_lanes(lanes, [&](unsigned lane) { one.values[lane] = 0; });
     one.undefined |= lanes;
@@ -358,11 +358,11 @@ void enter_frame(warp& in_warp, const frame& entered, lane_mask lanes) {
   }
 }
 
-bool take_turn(worker& self, block& in_block, warp& in_warp) {
+bool run_time_slice(worker& self, block& in_block, warp& in_warp) {
   const std::uint64_t start = in_warp.clock;
   std::vector<split>& splits = in_warp.splits;
   for (split& one : splits) {
-    if (one.waits == waiting_for::its_turn) one.waits = waiting_for::nothing;
+    if (one.waits == waiting_for::next_slice) one.waits = waiting_for::nothing;
   }
   while (true) {
     auto chosen = splits.end();
@@ -374,7 +374,7 @@ bool take_turn(worker& self, block& in_block, warp& in_warp) {
     if (chosen == splits.end()) break;
     const split next = *chosen;
     splits.erase(chosen);
-    split_run(self, in_block, in_warp, next, start + steps_in_a_turn).run();
+    split_run(self, in_block, in_warp, next, start + steps_in_a_slice).run();
   }
   self.steps += in_warp.clock - start;
   return in_warp.clock != start;

@@ -58,7 +58,7 @@ void start(worker& self, block& fresh, std::uint64_t index) {
 // Gives every warp a turn.
 progress advance(worker& self, block& running) {
   bool moved = false;
-  for (warp& one : running.warps) moved |= take_turn(self, running, one);
+  for (warp& one : running.warps) moved |= run_time_slice(self, running, one);
   if (std::ranges::all_of(running.warps, [](const warp& one) { return one.live == 0; }))
     return progress::finished;
   if (!open_barriers(self, running) && !moved) {
@@ -81,7 +81,7 @@ void watch_for_hang(worker& self, block& running) {
   if (self.steps < limit + steps_to_find_loops) return;
   const auto unfinished = [](const warp& one) { return one.live != 0; };
   const auto spinning = [](const warp& one) {
-    return std::ranges::count(one.splits, waiting_for::its_turn, &split::waits) > 0;
+    return std::ranges::count(one.splits, waiting_for::next_slice, &split::waits) > 0;
   };
   auto blamed = std::ranges::find_if(running.warps, spinning);
   if (blamed == running.warps.end()) blamed = std::ranges::find_if(running.warps, unfinished);

@@ -12,13 +12,13 @@ struct frame {
   const frame* caller = nullptr;
   std::uint32_t call_index = 0;  // of the caller's instruction
   std::uint32_t depth = 0;
-  std::size_t first_row = 0;
+  std::size_t first_register = 0;
   std::uint64_t stack_offset = 0;
   std::uint64_t first_stack_slot = 0;
   site_id user_site = 0;  // the innermost line of the user's among the callers
 };
 
-enum class waiting_for : std::uint8_t { nothing, its_turn, barrier, other_lanes };
+enum class waiting_for : std::uint8_t { nothing, next_slice, barrier, other_lanes };
 
 // Lanes of a warp that are at the same point.
 struct split {
@@ -37,12 +37,12 @@ struct thread_stack {
   std::vector<origin_id> origins;  // one for each byte
 };
 
-// Lanes in different calls may use the same rows, each in its own column.
+// Lanes in different calls may use the same registers, each in its own column.
 struct warp {
   unsigned index = 0;
   lane_mask live = 0;
   std::vector<split> splits;
-  std::vector<row> rows;
+  std::vector<warp_register> registers;
   std::vector<std::array<undefined_bits, warp_size>> undefined;  // by row; grown on demand
   std::array<thread_stack, warp_size> stacks;
   std::uint64_t clock = 0;

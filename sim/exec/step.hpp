@@ -24,28 +24,28 @@ struct step {
     return code.user_site != 0 ? code.user_site : in.user_site != 0 ? in.user_site : code.own_site;
   }
 
-  [[nodiscard]] const row& read(const slot& operand) const {
-    return operand.is_register() ? in_warp.rows[in.first_row + operand.index] : *operand.constant;
+  [[nodiscard]] const warp_register& read(const operand& value) const {
+    return operand.is_register() ? in_warp.registers[in.first_register + operand.index] : *operand.constant;
   }
 
   // For filling in the active lanes, which it marks as defined.
-  [[nodiscard]] lane_values& write(const slot& result) const {
-    row& target = in_warp.rows[in.first_row + result.index];
+  [[nodiscard]] lane_values& write(const operand& result) const {
+    warp_register& target = in_warp.registers[in.first_register + result.index];
     target.undefined &= ~lanes;
     target.unread &= ~lanes;
     return target.values;
   }
 
   // Using a register that was never written gives it an origin: this instruction.
-  [[nodiscard]] undefined_bits undefined_in(const slot& operand, unsigned lane) const {
+  [[nodiscard]] undefined_bits undefined_in(const operand& value, unsigned lane) const {
     return has_lane(read(operand).undefined, lane) ? explain_undefined(operand, lane)
                                                    : undefined_bits{};
   }
-  void set_undefined(const slot& result, unsigned lane, undefined_bits bits) const;
+  void set_undefined(const operand& result, unsigned lane, undefined_bits bits) const;
   [[nodiscard]] origin_id origin_here(origin::source from, const storage* buffer = nullptr) const;
 
   // Reports the active lanes in which the operand is undefined, and returns them.
-  lane_mask require_defined(const slot& operand, const char* effect) const {
+  lane_mask require_defined(const operand& value, const char* effect) const {
     const lane_mask undefined = read(operand).undefined & lanes;
     for (const unsigned lane : lanes_in(undefined))
       report_use(undefined_in(operand, lane).origin, lane, effect);
@@ -65,7 +65,7 @@ struct step {
   }
 
  private:
-  [[nodiscard]] undefined_bits explain_undefined(const slot& operand, unsigned lane) const;
+  [[nodiscard]] undefined_bits explain_undefined(const operand& value, unsigned lane) const;
 };
 
 inline step step_of(worker& self, block& in_block, warp& in_warp, const split& at) {
@@ -75,8 +75,8 @@ inline step step_of(worker& self, block& in_block, warp& in_warp, const split& a
 coordinates position_in(const coordinates& extents, std::uint64_t index);
 
 // Copies a row's active lanes as they are, between any two frames.
-void copy_row(const step& now, const frame& from, const slot& source, const frame& to,
-              const slot& target);
+void copy_register(const step& now, const frame& from, const operand& source, const frame& to,
+              const operand& target);
 void compute_with_undefined(const step& now);
 
 void load(const step& now);
@@ -96,6 +96,6 @@ bool open_barriers(worker& self, block& in_block);
 
 void enter_frame(warp& in_warp, const frame& entered, lane_mask lanes);
 // Runs until every lane waits or has exited, or for a time slice. Returns whether anything ran.
-bool take_turn(worker& self, block& in_block, warp& in_warp);
+bool run_time_slice(worker& self, block& in_block, warp& in_warp);
 
 }  // namespace lanewise::sim

@@ -6,11 +6,11 @@ namespace {
 
 constexpr std::uint64_t all_bits = ~std::uint64_t{0};
 
-void set_undefined_row(warp& in_warp, std::size_t index, unsigned lane, undefined_bits bits) {
+void set_undefined_register(warp& in_warp, std::size_t index, unsigned lane, undefined_bits bits) {
   if (bits.mask == 0) return;
-  if (in_warp.undefined.size() <= index) in_warp.undefined.resize(in_warp.rows.size());
+  if (in_warp.undefined.size() <= index) in_warp.undefined.resize(in_warp.registers.size());
   in_warp.undefined[index][lane] = bits;
-  in_warp.rows[index].undefined |= 1U << lane;
+  in_warp.registers[index].undefined |= 1U << lane;
 }
 
 using operand_bits = std::array<std::uint64_t, 4>;
@@ -18,45 +18,45 @@ using operand_bits = std::array<std::uint64_t, 4>;
 // Runs the instruction on the masks in place of its data, to see where their bits go.
 std::uint64_t moved(const instruction& code, operand_bits values, const operand_bits& masks,
                     std::size_t data_operands) {
-  std::array<lane_values, 4> rows;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
+  std::array<lane_values, 4> registers;
+  for (std::size_t i = 0; i < registers.size(); ++i) {
     if (i >= data_operands && masks[i] != 0) return all_bits;
-    rows[i][0] = i < data_operands ? masks[i] : values[i];
+    registers[i][0] = i < data_operands ? masks[i] : values[i];
   }
   lane_values result;
-  code.compute(result, {rows.data(), &rows[1], &rows[2], &rows[3]}, 1, code.how);
+  code.compute(result, {registers.data(), &registers[1], &registers[2], &registers[3]}, 1, code.how);
   return result[0];
 }
 
-std::uint64_t spread_to_result(const instruction& code, const operand_bits& values,
+std::uint64_t propagated(const instruction& code, const operand_bits& values,
                                const operand_bits& masks) {
   const std::uint64_t any = masks[0] | masks[1] | masks[2] | masks[3];
   switch (code.undefined) {
-    case spread::upward: return any | (0 - any);
-    case spread::moved: return moved(code, values, masks, 1);
-    case spread::moved_two: return moved(code, values, masks, 2);
-    case spread::by_and: return any & (masks[0] | values[0]) & (masks[1] | values[1]);
-    case spread::by_or: return any & (masks[0] | ~values[0]) & (masks[1] | ~values[1]);
-    case spread::copied:
-    case spread::by_xor: return any;
-    case spread::selected:
+    case propagation::upward: return any | (0 - any);
+    case propagation::moved: return moved(code, values, masks, 1);
+    case propagation::moved_two: return moved(code, values, masks, 2);
+    case propagation::by_and: return any & (masks[0] | values[0]) & (masks[1] | values[1]);
+    case propagation::by_or: return any & (masks[0] | ~values[0]) & (masks[1] | ~values[1]);
+    case propagation::copied:
+    case propagation::by_xor: return any;
+    case propagation::selected:
       if (masks[2] != 0) return masks[0] | masks[1] | (values[0] ^ values[1]);
       return masks[(values[2] & 1) != 0 ? 0 : 1];
-    case spread::everywhere: break;
+    case propagation::everywhere: break;
   }
   return any != 0 ? all_bits : 0;
 }
 
 }  // namespace
 
-undefined_bits step::explain_undefined(const slot& operand, unsigned lane) const {
+undefined_bits step::explain_undefined(const operand& value, unsigned lane) const {
   if (has_lane(read(operand).unread, lane))
     return {low_bits(operand.bits), origin_here(origin::source::variable)};
-  return in_warp.undefined[in.first_row + operand.index][lane];
+  return in_warp.undefined[in.first_register + operand.index][lane];
 }
 
-void step::set_undefined(const slot& result, unsigned lane, undefined_bits bits) const {
-  set_undefined_row(in_warp, in.first_row + result.index, lane,
+void step::set_undefined(const operand& result, unsigned lane, undefined_bits bits) const {
+  set_undefined_register(in_warp, in.first_register + result.index, lane,
                     {bits.mask & low_bits(result.bits), bits.origin});
 }
 
@@ -77,19 +77,19 @@ void step::report_use(origin_id source, unsigned lane, const char* effect) const
          [&] { return describe_use(from, effect, {"used here", site()}); });
 }
 
-void copy_row(const step& now, const frame& from, const slot& source, const frame& to,
-              const slot& target) {
+void copy_register(const step& now, const frame& from, const operand& source, const frame& to,
+              const operand& target) {
   warp& in_warp = now.in_warp;
-  const row& original =
-      source.is_register() ? in_warp.rows[from.first_row + source.index] : *source.constant;
-  row& copy = in_warp.rows[to.first_row + target.index];
+  const warp_register& original =
+      source.is_register() ? in_warp.registers[from.first_register + source.index] : *source.constant;
+  warp_register& copy = in_warp.registers[to.first_register + target.index];
   if (&original == &copy) return;
   for_lanes(now.lanes, [&](unsigned lane) { copy.values[lane] = original.values[lane]; });
   copy.unread = (copy.unread & ~now.lanes) | (original.unread & now.lanes);
   copy.undefined = (copy.undefined & ~now.lanes) | (original.unread & now.lanes);
   for (const unsigned lane : lanes_in(original.undefined & ~original.unread & now.lanes)) {
-    const undefined_bits bits = in_warp.undefined[from.first_row + source.index][lane];
-    set_undefined_row(in_warp, to.first_row + target.index, lane,
+    const undefined_bits bits = in_warp.undefined[from.first_register + source.index][lane];
+    set_undefined_register(in_warp, to.first_register + target.index, lane,
                       {bits.mask & low_bits(target.bits), bits.origin});
   }
 }
@@ -97,8 +97,8 @@ void copy_row(const step& now, const frame& from, const slot& source, const fram
 void compute_with_undefined(const step& now) {
   const instruction& code = now.code;
   // A move is no use of a variable: its first use is where an unset one is to be shown.
-  if (code.undefined == spread::copied)
-    return copy_row(now, now.in, code.in[0], now.in, code.out[0]);
+  if (code.undefined == propagation::copied)
+    return copy_register(now, now.in, code.in[0], now.in, code.out[0]);
   std::array<undefined_bits, warp_size> results;
   for (const unsigned lane : lanes_in(now.lanes)) {
     operand_bits values{};
@@ -113,8 +113,8 @@ void compute_with_undefined(const step& now) {
     const auto is_set = [](std::uint64_t mask) { return mask != 0; };
     auto blamed = static_cast<std::size_t>(std::ranges::find_if(masks, is_set) - masks.begin());
     if (blamed == masks.size()) continue;
-    if (code.undefined == spread::selected) blamed = masks[2] != 0 ? 2 : ~values[2] & 1;
-    results[lane] = {spread_to_result(code, values, masks), origins[blamed]};
+    if (code.undefined == propagation::selected) blamed = masks[2] != 0 ? 2 : ~values[2] & 1;
+    results[lane] = {propagated(code, values, masks), origins[blamed]};
   }
   const operand_values in{&now.read(code.in[0]).values, &now.read(code.in[1]).values,
                           &now.read(code.in[2]).values, &now.read(code.in[3]).values};

@@ -8,11 +8,11 @@ namespace {
 
 using form = ptx::operand::form;
 
-void pack(builder& out, ptx::type whole, slot result, std::span<const ptx::operand> parts) {
+void pack(builder& out, ptx::type whole, operand result, std::span<const ptx::operand> parts) {
   const ptx::type part{ptx::type::family::bits, static_cast<unsigned>(whole.bits / parts.size())};
-  slot packed;
+  operand packed;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    const slot next = i + 1 == parts.size() ? result : out.temporary();
+    const operand next = i + 1 == parts.size() ? result : out.temporary();
     out.compute(
         "bfi.b64", next,
         {out.source(parts[i], part), packed, out.constant(i * part.bits), out.constant(part.bits)});
@@ -20,7 +20,7 @@ void pack(builder& out, ptx::type whole, slot result, std::span<const ptx::opera
   }
 }
 
-void unpack(builder& out, ptx::type whole, std::span<const ptx::operand> parts, slot packed) {
+void unpack(builder& out, ptx::type whole, std::span<const ptx::operand> parts, operand packed) {
   const std::size_t bits = whole.bits / parts.size();
   for (std::size_t i = 0; i < parts.size(); ++i) {
     out.compute("bfe.u64", out.destination(parts[i]),
@@ -37,13 +37,13 @@ void move_vector(builder& out, ptx::opcode& code, const ptx::operand& to,
 }
 
 // setp writes one or two predicates; set writes a number, or two halves.
-void compare(builder& out, ptx::opcode& code, const operands& given) {
+void compare(builder& out, ptx::opcode& code, const ptx_operands& given) {
   const bool to_predicate = code.name == "setp";
   const ptx::type compared = code.type_at(to_predicate ? 0 : 1);
   const std::string combine(code.take_one_of({"and", "or", "xor"}));
   const operation test = comparison(code, compared);
-  const slot a = out.source(operand_at(given, 1), compared);
-  const slot b = out.source(operand_at(given, 2), compared);
+  const operand a = out.source(operand_at(given, 1), compared);
+  const operand b = out.source(operand_at(given, 2), compared);
   const auto results = items_of(given[0]);
   if (to_predicate && combine.empty() && results.size() == 1)
     return out.compute(test, out.destination(given[0]), {a, b});
@@ -58,7 +58,7 @@ void compare(builder& out, ptx::opcode& code, const operands& given) {
   } else {
     out.compute("not.pred", outcomes[1], {outcomes[0]});
   }
-  for (const slot outcome : outcomes) {
+  for (const operand outcome : outcomes) {
     if (!combine.empty())
       out.compute(combine + ".pred", outcome,
                   {outcome, out.source(operand_at(given, 3), predicate_type)});
@@ -80,14 +80,14 @@ void compare(builder& out, ptx::opcode& code, const operands& given) {
   out.compute("or.b64", out.destination(given[0]), {halves[0], halves[1]});
 }
 
-void add_with_carry(builder& out, ptx::opcode& code, const operands& given, bool sets_carry) {
+void add_with_carry(builder& out, ptx::opcode& code, const ptx_operands& given, bool sets_carry) {
   const ptx::type type = code.type_at(0);
   const bool high = code.take_one_of({"lo", "hi"}) == "hi";
-  const slot a = out.source(operand_at(given, 1), type);
-  const slot b = out.source(operand_at(given, 2), type);
-  const slot c = code.name.starts_with("mad") ? out.source(operand_at(given, 3), type) : slot{};
-  const slot carry = code.name.ends_with('c') ? out.carry_flag() : slot{};
-  const slot sum = out.temporary();
+  const operand a = out.source(operand_at(given, 1), type);
+  const operand b = out.source(operand_at(given, 2), type);
+  const operand c = code.name.starts_with("mad") ? out.source(operand_at(given, 3), type) : operand{};
+  const operand carry = code.name.ends_with('c') ? out.carry_flag() : operand{};
+  const operand sum = out.temporary();
   out.compute(with_carry(code.name, high, type, false), sum, {a, b, c, carry});
   if (sets_carry)
     out.compute(with_carry(code.name, high, type, true), out.carry_flag(), {a, b, c, carry});
@@ -95,14 +95,14 @@ void add_with_carry(builder& out, ptx::opcode& code, const operands& given, bool
 }
 
 // cvta moves an address between a window and the generic space; isspacep asks which it is in.
-void convert_address(builder& out, ptx::opcode& code, const operands& given) {
+void convert_address(builder& out, ptx::opcode& code, const ptx_operands& given) {
   const bool to_window = code.take("to");
   const std::uint64_t base = base_of(window_of(code.take_space()));
-  const slot address = out.source(operand_at(given, 1), {});
-  const slot result = out.destination(given[0]);
+  const operand address = out.source(operand_at(given, 1), {});
+  const operand result = out.destination(given[0]);
   if (code.name == "cvta")
     return out.compute(to_window ? "sub.u64" : "add.u64", result, {address, out.constant(base)});
-  const slot found = out.temporary();
+  const operand found = out.temporary();
   out.compute("shr.u64", found, {address, out.constant(window_shift)});
   ptx::opcode equal("setp.eq.u64");
   out.compute(comparison(equal, equal.type_at(0)), result,
@@ -120,7 +120,7 @@ operation plain_operation(ptx::opcode& code) {
   return *found;
 }
 
-void decode_arithmetic(builder& out, ptx::opcode& code, const operands& given) {
+void decode_arithmetic(builder& out, ptx::opcode& code, const ptx_operands& given) {
   const std::string_view name = code.name;
   const ptx::operand& first_source = operand_at(given, 1);
   if (name == "mov" && (given[0].kind == form::list || first_source.kind == form::list)) {

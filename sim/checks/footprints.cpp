@@ -1,0 +1,146 @@
+#include "sim/checks/footprints.hpp"
+
+#include <fmt/format.h>
+
+namespace lanewise::sim {
+namespace {
+
+// Calls `action` with each word that holds some of the bytes, and their bits in it, until it says stop.
+template <class Action>
+void for_words(std::size_t first, std::size_t count, Action action) {
+  for (const std::size_t end = first + count; first < end; first += 64 - first % 64) {
+    const auto bits = static_cast<unsigned>(std::min<std::size_t>(end - first, 64));
+    if (!action(first / 64, low_bits(bits) << first % 64)) return;
+  }
+}
+
+bool on_host(const accessor_label& one) {
+  return one.is == accessor_label::kind::host_thread ||
+         one.is == accessor_label::kind::host_function;
+}
+
+// Whether a race with the older footprint is always also a race with the newer, which comes after it.
+bool stands_for(const footprint& newer, const footprint& older) {
+  if (older.by->is != newer.by->is) {
+    return newer.type == access_type{access_kind::write} &&
+           newer.by->is == accessor_label::kind::transfer;
+  }
+  return older.type == newer.type;
+}
+
+void add_places(const race_side& side, std::vector<place>& places) {
+  const std::string role = fmt::format("{} by {}", name_of(side.type), side.by.name);
+  if (side.by.is != accessor_label::kind::kernel) return places.push_back({role, 0, side.by.at});
+  places.push_back({role, side.site});
+  places.push_back({"launched here", 0, side.by.at});
+}
+
+}  // namespace
+
+void byte_mask::add(std::size_t first, std::size_t count) {
+  for_words(first, count, [this](std::size_t word, std::uint64_t bits) {
+    words_[word] |= bits;
+    return true;
+  });
+}
+
+void byte_mask::add(const byte_mask& more) {
+  for (std::size_t i = 0; i < words_.size(); ++i) words_[i] |= more.words_[i];
+}
+
+bool byte_mask::remove(const byte_mask& others) {
+  std::uint64_t left = 0;
+  for (std::size_t i = 0; i < words_.size(); ++i) left |= words_[i] &= ~others.words_[i];
+  return left != 0;
+}
+
+std::size_t byte_mask::find(std::size_t first, std::size_t count) const {
+  std::size_t found = first + count;
+  for_words(first, count, [&](std::size_t word, std::uint64_t bits) {
+    bits &= words_[word];
+    if (bits != 0) found = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
+    return bits == 0;
+  });
+  return found;
+}
+
+bool conflict(const accessor_label& a, const access_type& a_type, const accessor_label& b,
+              const access_type& b_type) {
+  if (!writes(a_type.kind) && !writes(b_type.kind)) return false;
+  if (a.is == accessor_label::kind::host_thread && b.is == a.is) return false;  // not CUDA's affair
+  if (a_type.how < strength::is_volatile || b_type.how < strength::is_volatile) return true;
+  if (a_type.how == strength::block_scope || b_type.how == strength::block_scope) return true;
+  // atomicAdd is atomic only among the device's threads. The host may watch such a word or store to
+  // it, but if both update it, one update can be lost.
+  const auto host_updates_beside = [](const accessor_label& host, const access_type& on_host_type,
+                                      const access_type& other) {
+    return on_host(host) && on_host_type.kind == access_kind::compare_and_swap &&
+           other.how == strength::device_scope && writes(other.kind);
+  };
+  return host_updates_beside(a, a_type, b_type) || host_updates_beside(b, b_type, a_type);
+}
+
+void add_footprint(page_footprints& page, const footprint& made, const vector_clock& known,
+                   const vector_clock& settled) {
+  const auto same_access = [&](const footprint& one) {
+    return one.by == made.by && one.type == made.type && one.site == made.site;
+  };
+  std::erase_if(page, [&](footprint& one) {
+    if (one.by == made.by) return false;
+    return settled.covers(one.by->when) ||
+           (stands_for(made, one) && known.covers(one.by->when) && !one.bytes.remove(made.bytes));
+  });
+  const auto same = std::ranges::find_if(page, same_access);
+  if (same == page.end()) return page.push_back(made);
+  same->bytes.add(made.bytes);
+  same->by_thread = made.by_thread;
+}
+
+page_footprints footprints_of(const access_history& history,
+                              const std::shared_ptr<const accessor_label>& launch) {
+  // What is left of a record without its epoch. Its top bit tells it from none.
+  const auto line_of = [](access_record record) {
+    constexpr access_record present = access_record{1} << record_format::agent_shift;
+    return record == 0 ? 0 : present | record % present;
+  };
+  page_footprints made;
+  for (const unsigned kind : lanes_in(history.kinds_present)) {
+    for (const std::vector<access_record>* plane : {&history.latest[kind], &history.earlier[kind]}) {
+      for (std::size_t first = 0, end = 0; first < plane->size(); first = end) {
+        const access_record line = line_of((*plane)[first]);
+        for (end = first + 1; end < plane->size() && line_of((*plane)[end]) == line;) ++end;
+        if (line == 0) continue;
+        const access_type type{static_cast<access_kind>(kind), record_format::strength_in(line)};
+        const auto site = static_cast<site_id>(line);
+        auto same = std::ranges::find_if(
+            made, [&](const footprint& one) { return one.type == type && one.site == site; });
+        if (same == made.end()) same = made.insert(same, {launch, type, site});
+        same->bytes.add(first << history.cell_shift, (end - first) << history.cell_shift);
+      }
+    }
+  }
+  return made;
+}
+
+finding describe_race(const race_side& later, const race_side& earlier,
+                      const std::shared_ptr<const buffer_label>& memory, std::uint64_t offset) {
+  const std::string both = later.by.name == earlier.by.name
+                               ? fmt::format("{} and another", later.by.name)
+                               : fmt::format("{} and {}", later.by.name, earlier.by.name);
+  finding made{fmt::format("{} access {}, and nothing orders them", both,
+                           memory ? fmt::format("offset {} of {}", offset, memory->name)
+                                  : "the same host memory"),
+               {},
+               memory};
+  if (const char* advice = later.by.advice != nullptr ? later.by.advice : earlier.by.advice)
+    made.message += fmt::format(". {}", advice);
+  add_places(later, made.places);
+  add_places(earlier, made.places);
+  return made;
+}
+
+std::uint64_t identity_of(const race_side& side) {
+  return side.by.is == accessor_label::kind::kernel ? side.site : identity_of(side.by.at);
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,130 @@
+#include "sim/order/vector_clock.hpp"
+
+#include <algorithm>
+
+namespace lanewise::sim {
+namespace {
+
+std::uint64_t warp_key(std::uint64_t block, unsigned warp) { return block * warp_size + warp; }
+
+// Null if there is none.
+template <class Entry>
+const Entry* last_before(const std::unordered_map<std::uint64_t, std::vector<Entry>>& index,
+                         std::uint64_t key, std::size_t length) {
+  const auto found = index.find(key);
+  if (found == index.end()) return nullptr;
+  const auto after = std::ranges::lower_bound(found->second, length, {}, &Entry::position);
+  return after == found->second.begin() ? nullptr : &*std::prev(after);
+}
+
+}  // namespace
+
+shared_agent_times joined(const shared_agent_times& a, const shared_agent_times& b) {
+  if (!a || a == b) return b;
+  if (!b) return a;
+  agent_times both;
+  for (std::size_t i = 0; i < both.size(); ++i) both[i] = std::max((*a)[i], (*b)[i]);
+  if (both == *a) return a;
+  return both == *b ? b : std::make_shared<const agent_times>(both);
+}
+
+bool vector_clock::covers(const agent_epoch& epoch) const {
+  const auto directly = [&](const auto& part) { return part.first->covers(part.second, epoch); };
+  if (std::ranges::any_of(sequences_, directly)) return true;
+  vector_clock visited;
+  std::vector<std::pair<const release_sequence*, std::size_t>> pending(sequences_.begin(),
+                                                                       sequences_.end());
+  while (!pending.empty()) {
+    const auto [sequence, length] = pending.back();
+    pending.pop_back();
+    for (const release_sequence::inherited_entry& link : sequence->inherited_) {
+      if (link.position >= length) break;
+      if (!visited.raise(link.from, link.length)) continue;
+      if (directly(pending.emplace_back(link.from, link.length))) return true;
+    }
+  }
+  return false;
+}
+
+bool vector_clock::covers_commands_of(const vector_clock& other) const {
+  for (std::size_t timeline = 0; const std::uint64_t time : other.timelines_) {
+    if (time != 0 && !covers(command_epoch{timeline, time})) return false;
+    ++timeline;
+  }
+  return true;
+}
+
+bool vector_clock::covers_all_of(const release_sequence& sequence) const {
+  const auto found = sequences_.find(&sequence);
+  return found != sequences_.end() && found->second == sequence.length_;
+}
+
+void vector_clock::join(const command_epoch& epoch) {
+  if (timelines_.size() <= epoch.timeline) timelines_.resize(epoch.timeline + 1);
+  timelines_[epoch.timeline] = std::max(timelines_[epoch.timeline], epoch.time);
+}
+
+void vector_clock::join(const release_sequence& sequence) {
+  raise(&sequence, sequence.length_);
+  join_commands(sequence.all_inherited_);
+}
+
+void vector_clock::join(const vector_clock& other) {
+  join_commands(other);
+  for (const auto& [sequence, length] : other.sequences_) raise(sequence, length);
+}
+
+void vector_clock::trim() {
+  std::erase_if(sequences_, [this](const auto& part) { return covers(part.first->launch_); });
+}
+
+bool vector_clock::raise(const release_sequence* sequence, std::size_t length) {
+  std::size_t& before = sequences_[sequence];
+  if (length <= before) return false;
+  before = length;
+  return true;
+}
+
+void vector_clock::join_commands(const vector_clock& other) {
+  if (timelines_.size() < other.timelines_.size()) timelines_.resize(other.timelines_.size());
+  for (std::size_t i = 0; i < other.timelines_.size(); ++i)
+    timelines_[i] = std::max(timelines_[i], other.timelines_[i]);
+}
+
+void release_sequence::append(const release& more) {
+  bool adds = false;
+  std::vector<block_entry>& of_block = by_block_[more.block];
+  const block_entry block_before = of_block.empty() ? block_entry{} : of_block.back();
+  const shared_agent_times agents = joined(block_before.agents, more.agents);
+  if (more.barrier > block_before.barrier || agents != block_before.agents) {
+    of_block.push_back({length_, std::max(more.barrier, block_before.barrier), agents});
+    adds = true;
+  }
+  std::vector<warp_entry>& of_warp = by_warp_[warp_key(more.block, more.warp)];
+  const lane_times lanes_before = of_warp.empty() ? lane_times{} : of_warp.back().lanes;
+  lane_times lanes;
+  std::ranges::transform(lanes_before, more.lanes, lanes.begin(), std::ranges::max);
+  if (lanes != lanes_before) {
+    of_warp.push_back({length_, lanes});
+    adds = true;
+  }
+  for (const auto& [other, length] : more.beyond.sequences_) {
+    if (other == this || !all_inherited_.raise(other, length)) continue;
+    inherited_.push_back({length_, other, length});
+    adds = true;
+  }
+  all_inherited_.join_commands(more.beyond);
+  if (adds) ++length_;
+}
+
+bool release_sequence::covers(std::size_t length, const agent_epoch& epoch) const {
+  const block_entry* block = last_before(by_block_, epoch.block, length);
+  if (block != nullptr && block->agents && epoch.time < (*block->agents)[epoch.agent]) return true;
+  if (epoch.agent >= first_copy_agent) return false;
+  if (block != nullptr && epoch.time < block->barrier) return true;
+  const warp_entry* warp =
+      last_before(by_warp_, warp_key(epoch.block, epoch.agent / warp_size), length);
+  return warp != nullptr && epoch.time < warp->lanes[epoch.agent % warp_size];
+}
+
+}  // namespace lanewise::sim
