@@ -6,6 +6,13 @@ lanewise_add_unit(lanewise_ptx ptx COOL
   ptx/fatbin.cpp ptx/lexer.cpp ptx/names.cpp ptx/parser.cpp ptx/syntax.cpp)
 target_link_libraries(lanewise_ptx PUBLIC fmt::fmt ${zstd_library} ${lz4_library})
 
+add_library(lanewise_events STATIC EXCLUDE_FROM_ALL)
+lanewise_own_target(lanewise_events)
+lanewise_add_unit(lanewise_events events COLD events/channel.cpp)
+target_link_libraries(lanewise_events PUBLIC nlohmann_json::nlohmann_json)
+
+add_subdirectory(host)
+
 add_library(lanewise_sim STATIC EXCLUDE_FROM_ALL)
 lanewise_own_target(lanewise_sim)
 lanewise_add_unit(lanewise_sim exec HOT

@@ -3,11 +3,12 @@
 
 namespace lanewise::sim::setting {
 
-// A file descriptor for events, one JSON object a line. Without it, findings are only logged.
+// The path of an event_receiver. Without it, findings are only logged.
 inline constexpr const char* channel = "LANEWISE_SIM_CHANNEL";
 inline constexpr const char* profile = "LANEWISE_SIM_PROFILE";
 inline constexpr const char* memory_bytes = "LANEWISE_SIM_MEMORY";
 inline constexpr const char* ptx_bytes = "LANEWISE_SIM_PTX";
 inline constexpr const char* steps = "LANEWISE_SIM_STEPS";
+inline constexpr const char* architecture = "LANEWISE_SIM_ARCH";
 
 }  // namespace lanewise::sim::setting
