@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lab/engine/machine.hpp"
+#include "sim/events/events.hpp"
 
 #include <chrono>
 #include <filesystem>
@@ -18,9 +19,6 @@ struct command {
   std::filesystem::path folder = {};
   std::chrono::seconds time_limit = std::chrono::minutes(10);
   std::chrono::seconds silence_limit = std::chrono::hours(24);
-  // If set, it keeps our standard streams, and this variable names a descriptor for its lines.
-  // Otherwise its lines are its output and its errors.
-  std::string channel_variable = {};
 };
 
 struct ending {
@@ -36,8 +34,21 @@ struct interrupted : cannot_judge {
   interrupted() : cannot_judge("interrupted") {}
 };
 
-// Throws cannot_judge if it cannot be started.
+// Runs a tool, whose lines are its output and its errors. Throws cannot_judge if it cannot be
+// started, and `interrupted` after Ctrl-C or the like.
 ending run(const command& what, const std::function<void(std::string_view line)>& on_line);
+
+// The time that these take does not count against the program's limits.
+struct program_listener {
+  std::function<void(int process, const sim::event::any&)> on_event;
+  // Answers the simulator's `resources_wanted`. If it is not set, the answer is empty.
+  std::function<sim::event::resources(unsigned architecture)> find_resources = {};
+};
+
+// Runs a user's program with our standard streams, until all of its descendants have ended too.
+// sim::setting::channel tells it where to send events, and each one counts as a sign of life.
+// It throws as `run` does, and also if events were lost, but only after passing on all that came.
+ending run_program(const command& what, const program_listener& listener);
 
 std::vector<std::filesystem::path> all_on_path(const std::string& name);
 

@@ -3,7 +3,6 @@
 #include "lab/program/preload.hpp"
 #include "lab/program/process.hpp"
 #include "sim/limits.hpp"
-#include "sim/runtime/settings.hpp"
 
 #include <fmt/format.h>
 
@@ -16,14 +15,13 @@ struct run_options {
   std::chrono::seconds time_limit{900};
   std::chrono::seconds host_time_limit{60};  // between two calls of the runtime
 
-  // With our standard streams, and a channel for events.
+  // For `run_program`.
   [[nodiscard]] command to_run(const std::filesystem::path& executable,
                                environment settings) const {
     command what{.arguments = {executable},
                  .environment = std::move(settings),
                  .time_limit = time_limit,
-                 .silence_limit = host_time_limit,
-                 .channel_variable = sim::setting::channel};
+                 .silence_limit = host_time_limit};
     what.arguments.insert(what.arguments.end(), arguments.begin(), arguments.end());
     return what;
   }
