@@ -52,4 +52,11 @@ inline constexpr std::uint64_t most_registers_per_thread = 255;
 inline constexpr std::uint64_t default_stack_bytes = 1024;
 inline constexpr std::uint64_t default_heap_bytes = 8 << 20;
 
+// How many warps fit a multiprocessor, if each thread has this many registers. Each of its four
+// partitions gives a warp registers in units of 256.
+constexpr std::uint64_t warps_with_registers(std::uint64_t registers) {
+  const std::uint64_t per_warp = std::max<std::uint64_t>((registers + 7) / 8, 1) * 256;
+  return registers_per_multiprocessor / 4 / per_warp * 4;
+}
+
 }  // namespace lanewise::sim

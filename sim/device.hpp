@@ -24,6 +24,7 @@ struct device {
   const bool profiles;  // whether to count requests, sectors and bank conflicts
   std::uint64_t stack_limit = default_stack_bytes;
   std::uint64_t heap_limit = default_heap_bytes;
+  std::uint64_t heap_used = 0;
 
   global_memory memory;
   signal_table signals;

@@ -84,6 +84,10 @@ std::optional<operation> typed(ptx::opcode& code, ptx::type type) {
     return of(each_lane([](T a, T b, u64 c) { return high_product(a, b) + c; }), 3);
   if (name == "div") return of(each_lane([](T a, T b) { return quotient(a, b); }), 2);
   if (name == "rem") return of(each_lane([](T a, T b) { return remainder(a, b); }), 2);
+  if (name == "min" && code.take("relu"))
+    return of(each_lane([](T a, T b) { return std::max(std::min(a, b), T{0}); }), 2);
+  if (name == "max" && code.take("relu"))
+    return of(each_lane([](T a, T b) { return std::max({a, b, T{0}}); }), 2);
   if (name == "min") return of(each_lane([](T a, T b) { return std::min(a, b); }), 2);
   if (name == "max") return of(each_lane([](T a, T b) { return std::max(a, b); }), 2);
   if (name == "abs")

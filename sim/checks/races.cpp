@@ -25,6 +25,12 @@ constexpr unsigned conflicts_out_of_scope(access_kind kind) {
   return writes(kind) ? atomic_kinds : atomic_kinds & ~bit(access_kind::atomic_read);
 }
 
+// A volatile read may watch what an atomic changes.
+constexpr bool is_signal(const access_type& type) {
+  return (bit(type.kind) & atomic_kinds) != 0 ||
+         type == access_type{access_kind::read, strength::is_volatile};
+}
+
 class race_check {
  public:
   race_check(access_history& history, const block_order& order, const page_access& now,
@@ -91,7 +97,7 @@ class race_check {
   [[nodiscard]] bool is_allowed(const past_access& past, unsigned lane, std::size_t cell) const {
     const bool same_block = past.when.block == order_.block();
     const bool past_is_atomic = (bit(past.type.kind) & atomic_kinds) != 0;
-    if (past_is_atomic && (bit(now_.type.kind) & atomic_kinds) != 0) {
+    if (is_signal(past.type) && is_signal(now_.type)) {
       return same_block ||
              (past.type.how != strength::block_scope && now_.type.how != strength::block_scope);
     }
@@ -169,6 +175,7 @@ class race_check {
 std::string name_of(const access_type& type) {
   constexpr std::array names{"read", "write", "atomic read", "atomic update", "compare-and-swap"};
   const char* name = names[static_cast<std::size_t>(type.kind)];
+  if (type.how == strength::is_volatile) return writes(type.kind) ? "write" : "read";
   if (type.how == strength::in_flight) return std::string("asynchronous ") + name;
   return type.how == strength::block_scope ? std::string("block-scoped ") + name : name;
 }
@@ -191,6 +198,19 @@ void check_for_races(access_history& history, const block_order& order, const pa
   if (now.bytes % 4 != 0 && history.cell_shift != 0) history.split_into_bytes();
   history.has_block_scope |= now.type.how == strength::block_scope;
   race_check(history, order, now, blocks_in_parallel, listener).run();
+}
+
+void record_constant_read(access_history& history, const block_order& order, const page_access& now) {
+  if (now.bytes % 4 != 0 && history.cell_shift != 0) history.split_into_bytes();
+  std::vector<access_record>& reads = history.latest[static_cast<std::size_t>(access_kind::read)];
+  reads.resize(history.cells());
+  history.kinds_present |= bit(access_kind::read);
+  const access_record record =
+      history.format.pack({order.block(), now.thread(0), order.now()}, strength::weak, now.site);
+  for (const unsigned lane : lanes_in(now.lanes)) {
+    std::fill_n(&reads[now.offset(lane) >> history.cell_shift], now.bytes >> history.cell_shift,
+                record);
+  }
 }
 
 void complete_in_flight(access_history& history, access_kind kind, std::size_t offset,

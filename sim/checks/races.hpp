@@ -46,6 +46,9 @@ record_format format_for(std::uint64_t first_block, std::uint64_t blocks);
 void check_for_races(access_history& history, const block_order& order, const page_access& now,
                      bool blocks_in_parallel, race_listener& listener);
 
+// Only records a read of constant memory, which no thread of the launch can race with.
+void record_constant_read(access_history& history, const block_order& order, const page_access& now);
+
 // Ends an asynchronous copy's access, made at `issued`: from now on it counts as made at `done`.
 void complete_in_flight(access_history& history, access_kind kind, std::size_t offset,
                         unsigned bytes, const agent_epoch& issued, const agent_epoch& done);

@@ -1,6 +1,8 @@
 #include "sim/code/builder.hpp"
 
+#include "sim/exec/step.hpp"
 #include "sim/failure.hpp"
+#include "sim/instructions/opcodes.hpp"
 
 #include <charconv>
 #include <utility>
@@ -36,9 +38,7 @@ void builder::declare(const ptx::variable& one) {
   } else if (one.where == ptx::space::local) {
     define(one.name, {meaning::stack, add_stack_object(one.bytes(), one.alignment)});
   } else if (one.where == ptx::space::shared) {
-    const std::uint64_t number = parent.shared_slot(one);
-    target.shared_slots.insert(number);
-    define(one.name, {meaning::fixed_address, slot_address(number)});
+    define(one.name, {meaning::shared_array, parent.shared_slot(one)});
   } else {
     throw cannot_simulate("a function declares a global variable inside itself");
   }
@@ -62,7 +62,7 @@ builder::symbol* builder::find(std::string_view name) {
   for (std::size_t depth = scopes_.size(); depth-- > 0;) {
     auto& scope = scopes_[depth];
     if (const auto found = scope.find(name); found != scope.end()) return &found->second;
-    // One of %r<N> gets its row when it is first named.
+    // One of %r<N> gets its place in the frame when it is first named.
     const auto range = scope.find(stem);
     if (range != scope.end() && range->second.kind == meaning::registers &&
         number < range->second.value) {
@@ -96,7 +96,6 @@ operand builder::source(const ptx::operand& one, ptx::type as) {
   if (one.kind != ptx::operand::form::name) return constant(one.bits_as(as));
   const operand value = named_value(one);
   if (!one.negated && one.value == 0) return value;
-  if (!value.is_register() && !one.negated) return constant(value.constant->values[0] + one.value);
   const operand adjusted = temporary(value.bits);
   compute(one.negated ? "xor.pred" : "add.u64", adjusted,
           {value, constant(one.negated ? 1 : one.value)});
@@ -108,8 +107,8 @@ operand builder::named_value(const ptx::operand& one) {
     switch (local->kind) {
       case meaning::reg: return destination(one);
       case meaning::stack: return stack_address(local->value);
-      case meaning::kernel_parameter:
-      case meaning::fixed_address: return constant(local->value);
+      case meaning::kernel_parameter: return constant(local->value);
+      case meaning::shared_array: return shared_address(local->value);
       default:
         if (!local->spilled_to) throw ptx::unknown_instruction{};
         return stack_address(*local->spilled_to);
@@ -117,59 +116,25 @@ operand builder::named_value(const ptx::operand& one) {
   }
   if (const storage* global = parent.variable(one.name)) return constant(global->address);
   if (const ptx::variable* array = parent.declared(one.name);
-      array != nullptr && array->where == ptx::space::shared) {
-    const std::uint64_t number = parent.shared_slot(*array);
-    target.shared_slots.insert(number);
-    return constant(slot_address(number));
-  }
+      array != nullptr && array->where == ptx::space::shared)
+    return shared_address(parent.shared_slot(*array));
   if (function* callee = parent.defined_function(one.name))
     return constant(parent.address_of(*callee));
-  if (const auto value = special_register(one.name)) return *value;
+  if (const auto value = read_special_register(*this, one.name)) return *value;
   throw ptx::unknown_instruction{};
 }
 
-operand builder::stack_address(std::uint64_t object) {
-  const operand result = temporary();
-  emit({.what = action::stack_address,
-        .out = {result},
-        .number = static_cast<std::uint32_t>(object)});
-  return result;
+operand builder::shared_address(std::uint64_t slot) {
+  target.shared_slots.insert(slot);
+  return {parent.shared_address(slot)};
 }
 
-std::optional<operand> builder::special_register(std::string_view name) {
-  using enum special;
-  static const std::map<std::string_view, special> varying{
-      {"%tid", thread},
-      {"%ntid", block_size},
-      {"%ctaid", block},
-      {"%nctaid", grid_size},
-      {"%laneid", lane},
-      {"%warpid", warp},
-      {"%smid", multiprocessor},
-      {"%lanemask_lt", lanes_below},
-      {"%lanemask_le", lanes_up_to},
-      {"%lanemask_eq", lanes_equal},
-      {"%lanemask_ge", lanes_from},
-      {"%lanemask_gt", lanes_above},
-      {"%clock", clock},
-      {"%clock64", clock},
-      {"%globaltimer", clock},
-      {"%envreg1", grid_workspace_high},
-      {"%envreg2", grid_workspace_low},
-      {"%dynamic_smem_size", dynamic_shared_bytes}};
-  if (name == "WARP_SZ") return constant(warp_size);
-  if (name == "%nsmid") return constant(h100::multiprocessors);
-  if (name == "%nwarpid") return constant(h100::threads_per_multiprocessor / warp_size);
-  if (name == "%reserved_smem_offset_1") {
-    target.shared_slots.insert(reserved_shared_slot);
-    return constant(slot_address(reserved_shared_slot));
-  }
-  const auto found = varying.find(name.substr(0, name.find('.')));
-  if (found == varying.end()) return std::nullopt;
-  const operand result = temporary();
-  const std::uint32_t axis = name.ends_with(".y") ? 1 : name.ends_with(".z") ? 2 : 0;
-  emit({.what = action::read_special, .out = {result}, .reads = found->second, .number = axis});
-  return result;
+operand builder::stack_address(std::uint64_t object) {
+  return emit_value([object, offset = target.stack[object].offset](const step& now) {
+    const std::uint64_t address = slot_address(now.in.first_stack_slot + object) + offset;
+    for_lanes(now.lanes,
+              [&result = now.write(now.code.out[0]), address](unsigned lane) { result[lane] = address; });
+  });
 }
 
 operand builder::destination(const ptx::operand& one) {
@@ -191,10 +156,15 @@ std::vector<operand> builder::registers_of(const ptx::operand& one, bool written
   return registers;
 }
 
-void builder::address(const ptx::operand& one, instruction& access) {
+address_operand builder::address(const ptx::operand& one, ptx::space space) {
   if (one.kind != ptx::operand::form::address) throw ptx::unknown_instruction{};
-  access.selector = one.name.empty() ? operand{} : named_value({.name = one.name});
-  access.memory.offset = one.value;
+  return {one.name.empty() ? operand{} : named_value({.name = one.name}), one.value, space};
+}
+
+operand builder::emit_value(handler run) {
+  const operand result = temporary();
+  emit({.out = {result}, .run = std::move(run)});
+  return result;
 }
 
 instruction& builder::emit(instruction made) {
@@ -210,11 +180,12 @@ instruction& builder::emit(instruction made) {
 
 void builder::compute(const operation& what, operand out, std::initializer_list<operand> in) {
   instruction made{.what = action::compute,
+                   .in = in,
                    .out = {out},
                    .compute = what.function,
                    .how = what.how,
                    .undefined = what.undefined};
-  std::ranges::copy(in, made.in.begin());
+  made.in.resize(std::tuple_size_v<operand_values>);
   emit(std::move(made));
 }
 

@@ -16,16 +16,16 @@ class builder {
       parameter,
       kernel_parameter,
       stack,
-      fixed_address
+      shared_array
     };
 
     meaning kind;
-    std::uint64_t value =
-        0;  // a row, an offset, a stack object or an address; a count of registers
+    // A register's index, a count of registers, an offset, a stack object or a shared slot.
+    std::uint64_t value = 0;
     std::uint64_t bytes = 0;
     unsigned bits = 64;
-    std::optional<std::uint64_t> spilled_to =
-        {};  // the stack object of a parameter whose address is taken
+    // The stack object of a parameter whose address is taken.
+    std::optional<std::uint64_t> spilled_to = {};
   };
 
   builder(module& of_module, function& of_function) : parent(of_module), target(of_function) {}
@@ -43,16 +43,18 @@ class builder {
   operand destination(const ptx::operand& one);
   // The registers of a call's argument or result.
   std::vector<operand> registers_of(const ptx::operand& one, bool written);
-  // Sets the selector and the offset.
-  void address(const ptx::operand& one, instruction& access);
+  address_operand address(const ptx::operand& one, ptx::space space);
 
   operand constant(std::uint64_t value) { return {parent.constant(value)}; }
   operand temporary(unsigned bits = 64);
   operand parameter_register(const symbol& parameter, std::uint64_t offset);
   operand carry_flag();
+  operand shared_address(std::uint64_t slot);
 
   // Stamps it with the current guard and source line.
   instruction& emit(instruction made);
+  // For a handler that reads no register and writes one, which this returns.
+  operand emit_value(handler run);
   void compute(const operation& what, operand out, std::initializer_list<operand> in);
   void compute(std::string_view opcode, operand out, std::initializer_list<operand> in);
 
@@ -62,7 +64,6 @@ class builder {
 
  private:
   operand named_value(const ptx::operand& one);
-  std::optional<operand> special_register(std::string_view name);
   operand stack_address(std::uint64_t object);
 
   std::vector<std::unordered_map<std::string_view, symbol>> scopes_;
@@ -70,14 +71,8 @@ class builder {
 };
 
 std::uint32_t registers_for(std::uint64_t bytes);
-// For every instruction that computes lane by lane, with one result.
-operation plain_operation(ptx::opcode& code);
 
-// Each returns false for an instruction that is not its kind.
-using operands = std::vector<ptx::operand>;
-bool decode_memory(builder& out, ptx::opcode& code, const ptx_operands& given);
-bool decode_synchronization(builder& out, ptx::opcode& code, const ptx_operands& given);
-void decode_arithmetic(builder& out, ptx::opcode& code, const ptx_operands& given);
+using ptx_operands = std::vector<ptx::operand>;
 
 inline const ptx::operand& operand_at(const ptx_operands& given, std::size_t index) {
   if (index >= given.size()) throw ptx::unknown_instruction{};

@@ -1,8 +1,11 @@
 #include "sim/code/decoder.hpp"
 
-#include "sim/code/builder.hpp"
+#include "sim/code/data_flow.hpp"
 #include "sim/code/debug_code.hpp"
+#include "sim/exec/step.hpp"
 #include "sim/failure.hpp"
+#include "sim/instructions/opcodes.hpp"
+#include "sim/ptx/names.hpp"
 
 #include <fmt/format.h>
 
@@ -13,36 +16,12 @@ namespace {
 
 using meaning = builder::symbol::meaning;
 
-builtin builtin_named(std::string_view name) {
-  if (name == "vprintf") return builtin::print;
-  if (name == "malloc") return builtin::allocate;
-  if (name == "free") return builtin::free;
-  return name == "__assertfail" ? builtin::assert_failed : builtin::none;
-}
-
-// A row needs no marking as unset if each stretch of straight code writes it before reading it.
-std::vector<std::uint32_t> registers_maybe_unset(const function& decoded) {
-  std::vector<std::size_t> written_in(decoded.registers, 0);
-  std::set<std::uint32_t> unset;
-  std::size_t stretch = 1;
-  const auto read = [&](std::uint32_t index) {
-    if (written_in[index] != stretch) unset.insert(index);
-  };
-  for (const instruction& one : decoded.instructions) {
-    if (one.may_join) ++stretch;
-    if (one.guard) read(*one.guard);
-    for (const auto slots : {std::span<const operand>(one.in), std::span<const operand>(one.arguments),
-                             std::span(&one.selector, 1)}) {
-      for (const operand& value : slots) {
-        if (operand.is_register()) read(operand.index);
-      }
-    }
-    for (const operand& result : one.out) {
-      if (result.is_register() && !one.guard) written_in[result.index] = stretch;
-    }
-  }
-  for (std::uint32_t index = 0; index < decoded.result_registers; ++index) unset.insert(index);
-  return {unset.begin(), unset.end()};
+[[noreturn]] void refuse(const step& now) {
+  const site& at = now.gpu().sites[now.site()];
+  throw cannot_simulate(
+      fmt::format("kernel {} uses `{}`, which is not supported{}", now.task().code.name,
+                  ptx::readable_name(now.code.opcode),
+                  at.file.empty() ? "" : fmt::format(" ({}:{})", at.file, at.line)));
 }
 
 class decoder {
@@ -61,13 +40,14 @@ class decoder {
     for (std::size_t index = 0; index < body.size(); ++index) {
       std::visit([this](const auto& each) { add(each); }, body[index]);
       if (debug && std::holds_alternative<ptx::instruction>(body[index]))
-        out_.target.instructions.back().memory.split_vector_bytes =
+        out_.target.instructions.back().split_vector_bytes =
             bytes_of_split_vector(body, index);
     }
     out_.stamp.guard = std::nullopt;
     out_.emit({.what = action::leave_function});
     resolve_branches();
     out_.target.registers_maybe_unset = registers_maybe_unset(out_.target);
+    watch_index_arithmetic(out_.target);
   }
 
  private:
@@ -113,13 +93,9 @@ class decoder {
     held.spilled_to =
         out_.add_stack_object(std::uint64_t{8} * registers_for(held.bytes), parameter.alignment);
     for (std::uint64_t offset = 0; offset < held.bytes; offset += 8) {
-      instruction store{
-          .what = action::store,
-          .in = {out_.parameter_register(held, offset)},
-          .memory = {.space = ptx::space::local, .item = {ptx::type::family::bits, 64}}};
-      out_.address({.kind = ptx::operand::form::address, .name = parameter.name, .value = offset},
-                   store);
-      out_.emit(std::move(store));
+      const ptx::operand at{.kind = ptx::operand::form::address, .name = parameter.name, .value = offset};
+      emit_store(out_, out_.address(at, ptx::space::local), out_.parameter_register(held, offset),
+                 {ptx::type::family::bits, 64});
     }
   }
 
@@ -168,15 +144,15 @@ class decoder {
       if (one.guard) out_.stamp.guard = out_.destination(*one.guard).index;
       out_.stamp.guard_negated = one.guard && one.guard->negated;
       ptx::opcode opcode(one.opcode);
-      if (!add_control(opcode, one.operands) && !decode_memory(out_, opcode, one.operands) &&
-          !decode_synchronization(out_, opcode, one.operands)) {
-        decode_arithmetic(out_, opcode, one.operands);
+      if (!add_control(opcode, one.operands)) {
+        decode_instruction(out_, one.opcode, one.operands);
+      } else if (!opcode.exhausted()) {
+        throw ptx::unknown_instruction{};
       }
-      if (!opcode.exhausted()) throw ptx::unknown_instruction{};
     } catch (const ptx::unknown_instruction&) {
       code.resize(first);
       branches_.resize(branches);
-      out_.emit({.what = action::unsupported});
+      out_.emit({.run = refuse});
     }
     if (code.size() == first) out_.emit({.what = action::nothing});
   }
@@ -193,10 +169,8 @@ class decoder {
         branches_.back().labels.push_back(one.name);
     } else if (name == "call") {
       add_call(given);
-    } else if (name == "ret" || name == "exit" || name == "trap" || name == "brkpt") {
-      out_.emit({.what = name == "ret"    ? action::leave_function
-                         : name == "exit" ? action::exit
-                                          : action::trap});
+    } else if (name == "ret" || name == "exit") {
+      out_.emit({.what = name == "ret" ? action::leave_function : action::exit});
     } else {
       return false;
     }
@@ -214,19 +188,20 @@ class decoder {
     };
     const std::size_t callee = operand_at(given, 0).kind == ptx::operand::form::list ? 1 : 0;
     const std::string_view name = operand_at(given, callee).name;
-    instruction call{.what = action::call, .results = registers(given[0], true)};
-    if (callee + 1 < given.size()) call.arguments = registers(given[callee + 1], false);
+    instruction call{.what = action::call, .out = registers(given[0], true)};
+    if (callee + 1 < given.size()) call.in = registers(given[callee + 1], false);
     if (out_.find(name) != nullptr) {
       call.selector = out_.destination(given[callee]);
-      out_.target.calls_by_pointer = true;
+      out_.target.traits.calls_by_pointer = true;
     } else if (function* direct = out_.parent.defined_function(name)) {
       call.callee = direct;
       out_.target.callees.insert(direct);
     } else {
-      call.calls_builtin = builtin_named(name);
+      call.what = action::handled;
+      call.run = builtin_named(name);
       out_.stamp.opcode = name;
-      if (call.calls_builtin == builtin::none) throw ptx::unknown_instruction{};
-      out_.target.sensitive_to_order |= call.calls_builtin != builtin::assert_failed;
+      if (!call.run) throw ptx::unknown_instruction{};
+      out_.target.traits.sensitive_to_order |= name != "__assertfail";
     }
     out_.emit(std::move(call));
   }
@@ -242,7 +217,7 @@ class decoder {
         if (found == label_scopes_[scope].labels.end()) {
           throw cannot_simulate(fmt::format("the PTX is malformed: it has no label {:.40}", name));
         }
-        code[branch.instruction].number = found->second;
+        code[branch.instruction].target = found->second;
         code[branch.instruction].targets.push_back(found->second);
         code[found->second].may_join = true;
       }

@@ -12,14 +12,19 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t first_function_address = std::uint64_t{0x7f} << window_shift;
+constexpr std::uint64_t least_dynamic_alignment = 16;
+constexpr std::uint64_t shared_memory_alignment = 1024;
+
+std::uint64_t aligned_up(std::uint64_t offset, std::uint64_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
 
 }  // namespace
 
 std::vector<std::uint64_t> parameter_offsets(const ptx::function& one) {
   std::vector<std::uint64_t> offsets{0};
   for (const ptx::variable& parameter : one.parameters) {
-    offsets.back() =
-        (offsets.back() + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
+    offsets.back() = aligned_up(offsets.back(), parameter.alignment);
     offsets.push_back(offsets.back() + parameter.bytes());
   }
   return offsets;
@@ -27,8 +32,10 @@ std::vector<std::uint64_t> parameter_offsets(const ptx::function& one) {
 
 module::module(device& host, std::string text) :host_(host), text_(std::move(text)),
     source_(ptx::parse_module(text_)),
-    shared_arrays_{nullptr, std::make_shared<buffer_label>("the shared memory that CUDA reserves",
-                                                           reserved_shared_bytes)} {
+    shared_arrays_{{nullptr, least_dynamic_alignment},
+                   {std::make_shared<buffer_label>("the shared memory that CUDA reserves",
+                                                   reserved_shared_bytes),
+                    shared_memory_alignment}} {
   for (const ptx::variable& one : source_.variables) {
     declared_[one.name] = &one;
     if (one.is_extern || (one.where != ptx::space::global && one.where != ptx::space::constant))
@@ -43,6 +50,10 @@ module::module(device& host, std::string text) :host_(host), text_(std::move(tex
           "the program's variables do not fit the simulated device; see --memory");
     variables_[one.name] = memory;
   }
+  initialize_variables();
+}
+
+void module::initialize_variables() {
   for (const auto& [name, memory] : variables_) initialize(*declared_[name]);
 }
 
@@ -50,12 +61,12 @@ void module::initialize(const ptx::variable& declaration) {
   storage* memory = variable(declaration.name);
   if (memory->size != declaration.bytes())
     throw cannot_simulate("the PTX declares a variable twice");
-  if (memory->host_visible()) std::memset(memory->data(), 0, memory->size);
-  memory->set_defined(0, memory->size);
+  std::memset(memory->data_at(memory->address), 0, memory->size);
+  memory->set_defined(memory->address, memory->size);
   const unsigned bytes = declaration.element.bytes();
   for (std::size_t i = 0; i < declaration.initializer.size(); ++i) {
     const std::uint64_t value = initial_value(declaration.initializer[i], declaration.element);
-    std::memcpy(memory->data() + i * bytes, &value, std::min<std::size_t>(bytes, sizeof(value)));
+    std::memcpy(memory->data_at(memory->address + i * bytes), &value, std::min<std::size_t>(bytes, sizeof(value)));
   }
 }
 
@@ -78,26 +89,51 @@ kernel& module::link(std::string_view kernel_name) {
   kernel made{this, entry, ptx::readable_name(kernel_name), parameter_offsets(*entry->source)};
   made.parameter_bytes = made.parameter_offsets.back();
   std::set<function*> reached;
-  bool calls_by_pointer = false;
+  std::set<std::uint64_t> shared_slots;
   for (std::vector pending{entry}; !pending.empty();) {
     function* one = pending.back();
     pending.pop_back();
     if (reached.insert(one).second) {
       if (one->instructions.empty()) decode(*this, *one);
       pending.insert(pending.end(), one->callees.begin(), one->callees.end());
-      made.shared_slots.insert(one->shared_slots.begin(), one->shared_slots.end());
-      made.blocks_run_in_order |= one->sensitive_to_order;
-      calls_by_pointer |= one->calls_by_pointer;
+      shared_slots.insert(one->shared_slots.begin(), one->shared_slots.end());
+      made.traits.add(one->traits);
     }
-    if (pending.empty() && calls_by_pointer) {
+    if (pending.empty() && made.traits.calls_by_pointer) {
       std::ranges::copy_if(address_taken_, std::back_inserter(pending),
                            [&](function* target) { return !reached.contains(target); });
     }
   }
-  for (const std::uint64_t slot : made.shared_slots) {
-    if (slot > reserved_shared_slot) made.static_shared_bytes += shared_arrays_[slot]->bytes;
-  }
+  made.shared = lay_out(shared_slots);
   return kernels_[entry->source->name] = std::move(made);
+}
+
+shared_layout module::lay_out(const std::set<std::uint64_t>& slots) const {
+  std::vector<std::uint64_t> fixed(slots.upper_bound(reserved_shared_slot), slots.end());
+  std::ranges::sort(fixed, {}, [this](std::uint64_t slot) { return shared_arrays_[slot].declared_at; });
+  shared_layout made;
+  made.assured_alignment.assign(shared_arrays_.size(), shared_memory_alignment);
+  const auto place_next = [&](std::uint64_t slot) {
+    const std::uint64_t offset = aligned_up(made.static_bytes, shared_arrays_[slot].alignment);
+    made.addresses[slot] = slot_address(slot) + offset % shared_memory_alignment;
+    return offset;
+  };
+  for (const std::uint64_t slot : fixed) {
+    made.static_bytes = place_next(slot) + shared_label(slot)->bytes;
+    std::uint64_t other_sizes = shared_memory_alignment;
+    for (const std::uint64_t other : fixed) other_sizes |= other != slot ? shared_label(other)->bytes : 0;
+    made.assured_alignment[slot] =
+        std::max(shared_arrays_[slot].alignment, std::uint64_t{1} << std::countr_zero(other_sizes));
+  }
+  for (const std::uint64_t slot : {dynamic_shared_slot, reserved_shared_slot}) {
+    if (slots.contains(slot)) place_next(slot);
+  }
+  return made;
+}
+
+void module::place_shared_arrays(const kernel& running) {
+  for (const auto& [slot, address] : running.shared.addresses)
+    shared_arrays_[slot].address.values.fill(address);
 }
 
 storage* module::variable(std::string_view name) const {
@@ -135,13 +171,19 @@ const function* module::function_at(std::uint64_t address) const {
 }
 
 std::uint64_t module::shared_slot(const ptx::variable& array) {
-  if (array.is_extern) return dynamic_shared_slot;
+  if (array.is_extern) {
+    std::uint64_t& alignment = shared_arrays_[dynamic_shared_slot].alignment;
+    alignment = std::max(alignment, array.alignment);
+    return dynamic_shared_slot;
+  }
   const auto [entry, is_new] = shared_slots_.try_emplace(array.name.data(), shared_arrays_.size());
   if (!is_new) return entry->second;
   if (entry->second == slot_count)
     throw cannot_simulate("a module's launched kernels have too many shared arrays");
-  shared_arrays_.push_back(std::make_shared<buffer_label>(
-      fmt::format("the shared array `{}`", ptx::variable_name(array.name)), array.bytes()));
+  shared_arrays_.push_back(
+      {std::make_shared<buffer_label>(
+           fmt::format("the shared array `{}`", ptx::variable_name(array.name)), array.bytes()),
+       array.alignment, array.name.data()});
   return entry->second;
 }
 

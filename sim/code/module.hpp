@@ -9,16 +9,23 @@ namespace lanewise::sim {
 
 class module;
 
+// Where a kernel's shared arrays lie. Each has a slot to itself, and starts as far past a boundary
+// as it would on a GPU, where they are packed in the order of their declarations.
+struct shared_layout {
+  std::map<std::uint64_t, std::uint64_t> addresses;  // by slot
+  std::vector<std::uint64_t> assured_alignment;      // by slot: what it has in any order
+  std::uint64_t static_bytes = 0;
+};
+
 // A kernel with all that it can call decoded.
 struct kernel {
-  const module* parent;
+  module* parent;
   const function* entry;
   std::string name;  // as c++filt prints it, without the return type or parameters
   std::vector<std::uint64_t> parameter_offsets;
   std::uint64_t parameter_bytes = 0;
-  std::set<std::uint64_t> shared_slots = {};
-  std::uint64_t static_shared_bytes = 0;
-  bool blocks_run_in_order = false;
+  shared_layout shared = {};
+  code_traits traits = {};
 };
 
 std::vector<std::uint64_t> parameter_offsets(const ptx::function& one);  // and then the end
@@ -36,19 +43,31 @@ class module {
   // Null if there is none.
   [[nodiscard]] storage* variable(std::string_view name) const;
   [[nodiscard]] const function* function_at(std::uint64_t address) const;
-  [[nodiscard]] const std::shared_ptr<buffer_label>& shared_array(std::uint64_t slot) const {
-    return shared_arrays_[slot];
+  [[nodiscard]] const std::shared_ptr<buffer_label>& shared_label(std::uint64_t slot) const {
+    return shared_arrays_[slot].label;
   }
+  // Kernels share functions, so this must come before each stretch that one of them runs.
+  void place_shared_arrays(const kernel& running);
+  void initialize_variables();
 
   // For the decoder.
   [[nodiscard]] const ptx::variable* declared(std::string_view name) const;
   function* defined_function(std::string_view name);
   std::uint64_t address_of(function& taken);
   std::uint64_t shared_slot(const ptx::variable& array);
+  const warp_register* shared_address(std::uint64_t slot) { return &shared_arrays_[slot].address; }
   const warp_register* constant(std::uint64_t value);
   site_id site_at(const ptx::position& at);
 
  private:
+  struct shared_array {
+    std::shared_ptr<buffer_label> label;
+    std::uint64_t alignment;
+    const char* declared_at = nullptr;  // in the text
+    warp_register address = {};
+  };
+
+  [[nodiscard]] shared_layout lay_out(const std::set<std::uint64_t>& slots) const;
   void initialize(const ptx::variable& declaration);
   std::uint64_t initial_value(const ptx::operand& item, ptx::type element);
 
@@ -61,7 +80,7 @@ class module {
   std::map<std::string_view, kernel> kernels_;
   std::vector<function*> address_taken_;
   std::map<const char*, std::uint64_t> shared_slots_;  // by where the name is declared
-  std::vector<std::shared_ptr<buffer_label>> shared_arrays_;
+  std::deque<shared_array> shared_arrays_;            // by slot
   std::unordered_map<std::uint64_t, warp_register> constants_;
 };
 

@@ -5,13 +5,8 @@
 namespace lanewise::sim {
 namespace {
 
-const char* name_of(access_kind kind) {
-  return std::array{"read", "write", "atomic read", "atomic update",
-                    "compare-and-swap"}[static_cast<std::size_t>(kind)];
-}
-
 std::string subject_of(const attempt& made) {
-  return fmt::format("{} of {} {}", name_of(made.kind), made.bytes,
+  return fmt::format("{} of {} {}", name_of(made.type), made.bytes,
                      made.bytes == 1 ? "byte" : "bytes");
 }
 
@@ -20,9 +15,12 @@ std::int64_t offset_in(const storage& buffer, const attempt& made) {
 }
 
 finding describe(const attempt& made, const storage* buffer, const std::string& where) {
-  return {subject_of(made) + " " + where,
-          {{name_of(made.kind), made.now.site()}},
-          buffer != nullptr ? buffer->label : nullptr};
+  finding found{subject_of(made) + " " + where,
+                {{name_of(made.type), made.now.site()}},
+                buffer != nullptr ? buffer->label : nullptr};
+  if (const site_id overflow = made.now.self.last_index_overflow; overflow != 0)
+    found.places.push_back({"an index overflows 32 bits here", overflow});
+  return found;
 }
 
 void report(const attempt& made, finding_kind kind, const storage* buffer, const auto& where) {
@@ -49,6 +47,10 @@ std::string nowhere(const attempt& made) {
 void report_outside(const attempt& made, const storage* nearest) {
   if (nearest == nullptr)
     return report(made, finding_kind::out_of_bounds, nullptr, [&] { return nowhere(made); });
+  const step& now = made.now;
+  if (nearest->freed_by && now.in_block.order.order_of(nearest->freed_by->when,
+                                                       now.thread(made.lane)) == ordering::none)
+    return report_race(made, *nearest, race_side{*nearest->freed_by, {access_kind::write}, 0});
   report(made, nearest->freed ? finding_kind::use_after_free : finding_kind::out_of_bounds, nearest,
          [&] {
            const std::string state = nearest->freed ? "has been freed"
@@ -69,16 +71,19 @@ void report_outside_stack(const attempt& made, const stack_object* nearest, std:
   });
 }
 
-void report_misaligned(const attempt& made, const storage* buffer) {
+void report_misaligned(const attempt& made, unsigned alignment, const storage* buffer) {
   const step& now = made.now;
-  const bool is_guess = made.bytes == now.code.memory.split_vector_bytes;
+  const bool is_guess = made.bytes == now.code.split_vector_bytes;
   now.report(finding_kind::misaligned, made.lane, is_guess ? now.site() : 0, [&] {
-    const std::string where =
-        buffer != nullptr
-            ? fmt::format("offset {} of {}", offset_in(*buffer, made), buffer->label->name)
-            : "a local address";
-    finding found = describe(
-        made, buffer, fmt::format("at {}, which is not a multiple of {}", where, made.bytes));
+    std::string where = "at a local address, which";
+    if (buffer != nullptr) {
+      const std::uint64_t skew = buffer->address % alignment;
+      where = fmt::format("at offset {} of {}, {}", offset_in(*buffer, made), buffer->label->name,
+                          skew == 0 ? "which"
+                                    : fmt::format("which starts {} bytes past a boundary, so that "
+                                                  "the address", skew));
+    }
+    finding found = describe(made, buffer, fmt::format("{} is not a multiple of {}", where, alignment));
     if (is_guess) found.if_vector_bytes = made.bytes;
     return found;
   });
@@ -92,21 +97,39 @@ void report_race(const attempt& made, const storage& buffer, const past_access& 
   };
   if (now.code.in_library &&
       (now.site() == 0 || (is_library(now.site()) && is_library(rival.site))))
-    return;
-  now.report(finding_kind::race, made.lane, rival.site, [&] {
-    const unsigned thread = now.thread(made.lane);
-    const char* between = rival.when.block != now.in_block.index ? "two blocks"
-                          : rival.when.thread / warp_size != thread / warp_size
-                              ? "two warps of a block"
-                              : "two lanes of a warp";
-    const auto by = [&](access_kind kind, std::uint64_t block, unsigned who) {
-      return fmt::format("{} by {}", name_of(kind), to_string(now.name_of(block, who)));
+    return now.meet(blind_spot::library_kernels);
+  const unsigned thread = now.thread(made.lane);
+  const distance apart = distance_between(rival.when, now.in_block.order.block(), thread);
+  const bool on_mbarrier = rival.when.agent >= first_copy_agent;
+  const auto described = [&] {
+    const auto by = [&](const access_type& type, std::uint64_t block, unsigned who) {
+      return fmt::format("{} by {}", name_of(type), to_string(now.name_of(block, who)));
     };
-    return finding{fmt::format("{} access offset {} of {}, and nothing orders them", between,
-                               offset_in(buffer, made), buffer.label->name),
-                   {{by(made.kind, now.in_block.index, thread), now.site()},
-                    {by(rival.kind, rival.when.block, rival.when.thread), rival.site}},
-                   buffer.label};
+    const std::string where =
+        fmt::format("offset {} of {}", offset_in(buffer, made), buffer.label->name);
+    constexpr std::array pairs{"two lanes of a warp", "two warps of a block", "two blocks"};
+    return finding{
+        on_mbarrier || rival.type.how == strength::in_flight
+            ? fmt::format("{} is accessed while an asynchronous copy may still use it", where)
+            : fmt::format("{} access {}, and nothing orders them",
+                          pairs[static_cast<std::size_t>(apart)], where),
+        {{by(made.type, now.in_block.index, thread), now.site()},
+         {on_mbarrier ? fmt::format("asynchronous {}, whose barrier has not been waited for",
+                                    name_of(rival.type))
+                      : by(rival.type, rival.when.block - now.task().format.first_block,
+                           rival.when.agent),
+          rival.site}},
+        buffer.label};
+  };
+  now.report(finding_kind::race, made.lane, rival.site, described, static_cast<unsigned>(apart));
+}
+
+void report_race(const attempt& made, const storage& buffer, const race_side& rival) {
+  const step& now = made.now;
+  // The top bit tells it from a race between the same lines within one launch.
+  now.report(finding_kind::race, made.lane, identity_of(rival) | std::uint64_t{1} << 63, [&] {
+    return describe_race({*now.task().label, made.type, now.site()}, rival, buffer.label,
+                         made.address - buffer.address);
   });
 }
 

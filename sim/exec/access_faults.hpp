@@ -8,7 +8,7 @@ namespace lanewise::sim {
 struct attempt {
   const step& now;
   unsigned lane;
-  access_kind kind;
+  access_type type;
   std::uint64_t address;
   unsigned bytes;
 };
@@ -16,7 +16,10 @@ struct attempt {
 // The pointers may be null.
 void report_outside(const attempt& made, const storage* nearest);
 void report_outside_stack(const attempt& made, const stack_object* nearest, std::int64_t offset);
-void report_misaligned(const attempt& made, const storage* buffer);
+void report_misaligned(const attempt& made, unsigned alignment, const storage* buffer);
+// With another thread of the launch.
 void report_race(const attempt& made, const storage& buffer, const past_access& rival);
+// With another command, or with the host.
+void report_race(const attempt& made, const storage& buffer, const race_side& rival);
 
 }  // namespace lanewise::sim

@@ -1,21 +1,17 @@
 // Control flow. Of a warp's splits, the one furthest back runs first, so that those ahead are
 // caught up with and merged. A split that spins on memory lets the others go, as on a GPU since
 // Volta.
-#include "sim/exec/step.hpp"
-#include "sim/failure.hpp"
-#include "sim/ptx/names.hpp"
+#include "sim/exec/interpreter.hpp"
 
-#include <fmt/format.h>
+#include "sim/checks/overflow.hpp"
+#include "sim/exec/calls.hpp"
+#include "sim/exec/meetings.hpp"
 
 namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t steps_in_a_slice = 20'000;
 constexpr unsigned polls_before_yielding = 8;
-constexpr std::uint32_t deepest_call = 1024;
-// So that a delay loop on clock64() ends soon.
-constexpr std::uint64_t cycles_per_step = 64;
-constexpr std::size_t most_loops_shown = 4;
 
 bool is_behind(const split& a, const split& b) {
   std::array point{std::pair(a.in, a.next), std::pair(b.in, b.next)};
@@ -34,66 +30,44 @@ lane_mask lanes_where(const lane_values& predicate) {
   return lanes;
 }
 
-std::uint64_t special_value(const step& now, unsigned lane) {
-  const launch& task = now.self.task;
-  const std::uint32_t axis = now.code.number;
-  switch (now.code.reads) {
-    case special::thread: return task.thread_positions[axis][now.thread(lane)];
-    case special::block_size: return task.shape.block[axis];
-    case special::block: return now.in_block.position[axis];
-    case special::grid_size: return task.shape.grid[axis];
-    case special::lane: return lane;
-    case special::warp: return now.in_warp.index;
-    case special::multiprocessor: return now.in_block.index % h100::multiprocessors;
-    case special::lanes_below: return low_bits(lane);
-    case special::lanes_up_to: return low_bits(lane + 1);
-    case special::lanes_equal: return std::uint64_t{1} << lane;
-    case special::lanes_from: return ~low_bits(lane);
-    case special::lanes_above: return ~low_bits(lane + 1);
-    case special::active_lanes: return now.lanes;
-    case special::clock: return now.in_warp.clock * cycles_per_step;
-    case special::grid_workspace_high: return task.grid_workspace >> 32;
-    case special::grid_workspace_low: return task.grid_workspace;
-    case special::dynamic_shared_bytes: return task.shape.dynamic_shared_bytes;
+void watch_index(const step& now, const operand_values& in) {
+  for (const unsigned lane : lanes_in(now.lanes)) {
+    const auto word = [&](std::size_t i) { return static_cast<std::uint32_t>((*in[i])[lane]); };
+    if (!index_overflows(now.code.opcode, now.code.watch == overflow_watch::signed_index, word(0),
+                         word(1), word(2)))
+      continue;
+    now.self.last_index_overflow = now.site();
+    now.note("an index overflows 32 bits here; compute it in size_t");
   }
-  return 0;
 }
 
-void read_special(const step& now) {
-  lane_values& result = now.write(now.code.out[0]);
-  const special which = now.code.reads;
-  if (which == special::block_size || which == special::block || which == special::grid_size) {
-    for_lanes(now.lanes,
-              [&result, value = special_value(now, 0)](unsigned lane) { result[lane] = value; });
-  } else {
-    for_lanes(now.lanes, [&](unsigned lane) { result[lane] = special_value(now, lane); });
+void compute_halves(const step& now, const operand_values& in) {
+  const instruction& code = now.code;
+  lane_values result;
+  code.compute(result, in, now.lanes, code.how);
+  const ptx::type given = code.opcode.starts_with("cvt") ? code.how.from : code.how.to;
+  lane_values& target = now.write(code.out[0]);
+  for (const unsigned lane : lanes_in(now.lanes)) {
+    if (is_not_finite(result[lane], code.how.to) &&
+        std::ranges::none_of(in, [&](auto* one) { return is_not_finite((*one)[lane], given); }))
+      now.note("a half overflows to infinity here; its largest value is 65504");
+    target[lane] = result[lane];
   }
 }
 
 void compute(const step& now) {
   const instruction& code = now.code;
-  const warp_register& a = now.read(code.in[0]);
-  const warp_register& b = now.read(code.in[1]);
-  const warp_register& c = now.read(code.in[2]);
-  const warp_register& d = now.read(code.in[3]);
+  const operand* given = code.in.data();
+  const warp_register& a = now.read(given[0]);
+  const warp_register& b = now.read(given[1]);
+  const warp_register& c = now.read(given[2]);
+  const warp_register& d = now.read(given[3]);
   if (((a.undefined | b.undefined | c.undefined | d.undefined) & now.lanes) != 0)
     return compute_with_undefined(now);
-  code.compute(now.write(code.out[0]), {&a.values, &b.values, &c.values, &d.values}, now.lanes,
-               code.how);
-}
-
-[[noreturn]] void abort_launch(const step& now, finding_kind kind, const std::string& message) {
-  now.report(kind, first_lane(now.lanes), 0,
-             [&] { return finding{message, {{"here", now.site()}}}; });
-  throw launch_aborted{launch_end::trapped};
-}
-
-[[noreturn]] void refuse(const step& now) {
-  const site& at = now.gpu().sites[now.site()];
-  throw cannot_simulate(
-      fmt::format("kernel {} uses `{}`, which is not supported{}", now.self.task.code.name,
-                  ptx::readable_name(now.code.opcode),
-                  at.file.empty() ? "" : fmt::format(" ({}:{})", at.file, at.line)));
+  const operand_values in{&a.values, &b.values, &c.values, &d.values};
+  if (code.watch == overflow_watch::half) return compute_halves(now, in);
+  if (now.task().watches_indices && code.watch != overflow_watch::none) watch_index(now, in);
+  code.compute(now.write(code.out[0]), in, now.lanes, code.how);
 }
 
 // Runs one split until it waits, exits, divides or must let another go first.
@@ -106,12 +80,11 @@ class split_run {
         warp_(in_warp),
         at_(start),
         slice_ends_(slice_ends),
-        alone_(std::ranges::none_of(in_warp.splits, [](const split& other) {
-          return other.waits == waiting_for::nothing || other.waits == waiting_for::next_slice;
-        })) {}
+        alone_(std::ranges::none_of(in_warp.splits, &split::can_run)) {}
 
   void run() {
     const unsigned lanes = lane_count(at_.lanes);
+    const bool watched = self_.loops.watching();
     do {
       step now = step_of(self_, block_, warp_, at_);
       if (now.code.counted) {
@@ -119,7 +92,8 @@ class split_run {
         ++counted.warp_instructions;
         counted.thread_instructions += lanes;
       }
-      ++warp_.clock;
+      ++warp_.steps;
+      if (watched) self_.loops.see(now);
       if (now.code.guard) now.lanes = guarded_lanes(now, *now.code.guard);
       if (now.lanes == 0) {
         ++at_.next;
@@ -150,30 +124,14 @@ class split_run {
     switch (now.code.what) {
       case action::nothing: break;
       case action::compute: compute(now); break;
-      case action::read_special: read_special(now); break;
-      case action::stack_address:
-        for_lanes(now.lanes, [&result = now.write(now.code.out[0]),
-                              address = slot_address(now.in.first_stack_slot + now.code.number) +
-                                        now.in.code->stack[now.code.number].offset](unsigned lane) {
-          result[lane] = address;
-        });
-        break;
-      case action::load: load(now); break;
-      case action::store: store(now); break;
-      case action::atomic: update_atomically(now); break;
-      case action::fence:
-        for (const unsigned lane : lanes_in(now.lanes))
-          block_.order.fence(now.thread(lane), now.code.memory.within_block);
-        break;
-      case action::branch: return jump(now, now.code.number);
+      case action::handled: now.code.run(now); break;
+      case action::branch: return jump(now, now.code.target);
       case action::branch_indexed: return jump_by_index(now);
       case action::call: return call(now);
       case action::leave_function: return leave(now);
       case action::exit: return exit(now);
-      case action::trap: abort_launch(now, finding_kind::assertion, "the kernel traps");
-      case action::barrier: return reach_barrier(now);
-      case action::collective: return wait(now, waiting_for::other_lanes);
-      case action::unsupported: refuse(now);
+      case action::barrier: return wait(now, waiting_for::own_warp);
+      case action::collective: check_masks(now); return wait(now, waiting_for::other_lanes);
     }
     ++at_.next;
     return true;
@@ -195,27 +153,18 @@ class split_run {
   }
 
   bool jump(const step& now, std::uint32_t target) {
-    split jumped{at_.in, target, now.lanes};
-    if (target <= at_.next) {
-      if (warp_.idle_polls >= polls_before_yielding || warp_.clock >= slice_ends_)
-        jumped.waits = waiting_for::next_slice;
-      if (auto& loops = self_.loops_seen; loops && loops->size() < most_loops_shown &&
-                                          std::ranges::count(*loops, now.site()) == 0) {
-        loops->push_back(now.site());
-      }
-    }
-    return move_to(now, jumped);
+    const bool yields = target <= at_.next &&
+                        (warp_.idle_polls >= polls_before_yielding || warp_.steps >= slice_ends_);
+    return move_to(now, {at_.in, target, now.lanes,
+                         yields ? waiting_for::next_slice : waiting_for::nothing});
   }
 
   // Hands back a split for each lane, which `destination` makes; equal ones merge.
   bool scatter(const step& now, const auto& destination) {
     now.require_defined(now.code.selector, "decides a branch");
     leave_behind_others(now);
-    for (const unsigned lane : lanes_in(now.lanes)) {
-      step one = now;
-      one.lanes = 1U << lane;
-      warp_.add(destination(one, now.read(now.code.selector).values[lane]));
-    }
+    for (const unsigned lane : lanes_in(now.lanes))
+      warp_.add(destination(now.for_lane(lane), now.read(now.code.selector).values[lane]));
     return false;
   }
 
@@ -223,56 +172,26 @@ class split_run {
     return scatter(now, [&](const step& one, std::uint64_t value) {
       const auto index = static_cast<std::uint32_t>(value);
       if (index >= now.code.targets.size())
-        abort_launch(one, finding_kind::out_of_bounds, "a branch leaves its jump table");
-      return split{at_.in, now.code.targets[index], one.lanes};
+        one.abort(finding_kind::out_of_bounds, "a branch leaves its jump table");
+      const bool yields = now.code.targets[index] <= at_.next && warp_.steps >= slice_ends_;
+      return split{at_.in, now.code.targets[index], one.lanes,
+                   yields ? waiting_for::next_slice : waiting_for::nothing};
     });
   }
 
   bool call(const step& now) {
-    if (now.code.calls_builtin != builtin::none) {
-      call_builtin(now);
-      ++at_.next;
-      return true;
-    }
-    if (now.code.callee != nullptr) return move_to(now, enter(now, now.code.callee));
+    if (now.code.callee != nullptr)
+      return move_to(now, {&enter_function(now, at_.next, now.code.callee), 0, now.lanes});
     return scatter(now, [&](const step& one, std::uint64_t address) {
-      return enter(one, self_.task.code.parent->function_at(address));
+      const function* callee = self_.task.code.parent->function_at(address);
+      return split{&enter_function(one, at_.next, callee), 0, one.lanes};
     });
-  }
-
-  split enter(const step& now, const function* callee) {
-    if (callee == nullptr || callee->parameter_registers != now.code.arguments.size() ||
-        callee->result_registers < now.code.results.size()) {
-      abort_launch(now, finding_kind::out_of_bounds,
-                   "a call goes through a pointer that leads to no such function");
-    }
-    const frame& from = now.in;
-    const frame made{callee,
-                     &from,
-                     at_.next,
-                     from.depth + 1,
-                     from.first_register + from.code->registers,
-                     from.stack_offset + from.code->stack_bytes,
-                     from.first_stack_slot + from.code->stack.size(),
-                     now.code.user_site != 0 ? now.code.user_site : from.user_site};
-    if (made.depth > deepest_call ||
-        made.stack_offset + callee->stack_bytes > largest_slot_object ||
-        made.first_stack_slot + callee->stack.size() > slot_count) {
-      abort_launch(now, finding_kind::out_of_bounds,
-                   fmt::format("the stack overflows, {} calls deep", made.depth));
-    }
-    const frame& entered = self_.frames.try_emplace({&from, at_.next, callee}, made).first->second;
-    enter_frame(warp_, entered, now.lanes);
-    for (std::uint32_t i = 0; i < callee->parameter_registers; ++i) {
-      copy_register(now, from, now.code.arguments[i], entered, {nullptr, callee->result_registers + i});
-    }
-    return {&entered, 0, now.lanes};
   }
 
   bool leave(const step& now) {
     const frame* caller = now.in.caller;
     if (caller == nullptr) return exit(now);
-    const std::vector<operand>& results = caller->code->instructions[now.in.call_index].results;
+    const std::vector<operand>& results = caller->code->instructions[now.in.call_index].out;
     for (std::uint32_t i = 0; i < results.size(); ++i)
       copy_register(now, now.in, {nullptr, i}, *caller, results[i]);
     return move_to(now, {caller, now.in.call_index + 1, now.lanes});
@@ -283,14 +202,6 @@ class split_run {
     warp_.live &= ~now.lanes;
     complete_collectives(self_, block_, warp_, false);
     return false;
-  }
-
-  bool reach_barrier(const step& now) {
-    if (now.code.at_barrier != barrier_use::arrive) return wait(now, waiting_for::barrier);
-    for (const unsigned lane : lanes_in(now.lanes))
-      ++block_.arrived[now.read(now.code.selector).values[lane] % barriers_per_block];
-    ++at_.next;
-    return true;
   }
 
   bool wait(const step& now, waiting_for what) {
@@ -305,18 +216,15 @@ class split_run {
   warp& warp_;
   split at_;
   std::uint64_t slice_ends_;  // after that, it yields wherever it loops back
-  bool alone_;               // no other split could run, so there is none to merge with on the way
+  bool alone_;                // no other split could run, so there is none to merge with on the way
 };
 
 }  // namespace
 
 void warp::add(const split& more) {
-  const auto can_run = [](const split& one) {
-    return one.waits == waiting_for::nothing || one.waits == waiting_for::next_slice;
-  };
   for (split& one : splits) {
     if (one.in == more.in && one.next == more.next &&
-        (one.waits == more.waits || (can_run(one) && can_run(more)))) {
+        (one.waits == more.waits || (one.can_run() && more.can_run()))) {
       one.lanes |= more.lanes;
       one.waits = std::max(one.waits, more.waits);
       return;
@@ -325,41 +233,8 @@ void warp::add(const split& more) {
   splits.push_back(more);
 }
 
-coordinates position_in(const coordinates& extents, std::uint64_t index) {
-  return {static_cast<std::uint32_t>(index % extents[0]),
-          static_cast<std::uint32_t>(index / extents[0] % extents[1]),
-          static_cast<std::uint32_t>(index / extents[0] / extents[1])};
-}
-
-thread_name step::name_of(std::uint64_t block_index, unsigned thread_index) const {
-  return {position_in(self.task.shape.grid, block_index),
-          position_in(self.task.shape.block, thread_index)};
-}
-
-void enter_frame(warp& in_warp, const frame& entered, lane_mask lanes) {
-  const function& code = *entered.code;
-  if (in_warp.registers.size() < entered.first_register + code.registers)
-    in_warp.registers.resize(entered.first_register + code.registers);
-  for (const std::uint32_t index : code.registers_maybe_unset) {
-    warp_register& one = in_warp.registers[entered.first_register + index];
-    // Whatever was left there depends on which blocks this host thread has run.
-    for_lanes(lanes, [&](unsigned lane) { one.values[lane] = 0; });
-    one.undefined |= lanes;
-    one.unread |= lanes;
-  }
-  if (code.stack_bytes == 0) return;
-  for (const unsigned lane : lanes_in(lanes)) {
-    thread_stack& stack = in_warp.stacks[lane];
-    for (const std::uint64_t size :
-         {entered.stack_offset, entered.stack_offset + code.stack_bytes}) {
-      stack.bytes.resize(size);
-      stack.origins.resize(size, never_read);
-    }
-  }
-}
-
 bool run_time_slice(worker& self, block& in_block, warp& in_warp) {
-  const std::uint64_t start = in_warp.clock;
+  const std::uint64_t start = in_warp.steps;
   std::vector<split>& splits = in_warp.splits;
   for (split& one : splits) {
     if (one.waits == waiting_for::next_slice) one.waits = waiting_for::nothing;
@@ -376,8 +251,8 @@ bool run_time_slice(worker& self, block& in_block, warp& in_warp) {
     splits.erase(chosen);
     split_run(self, in_block, in_warp, next, start + steps_in_a_slice).run();
   }
-  self.steps += in_warp.clock - start;
-  return in_warp.clock != start;
+  self.steps += in_warp.steps - start;
+  return in_warp.steps != start;
 }
 
 }  // namespace lanewise::sim

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "sim/checks/races.hpp"
-#include "sim/exec/launch.hpp"
+#include "sim/exec/grid.hpp"
+#include "sim/exec/loop_watch.hpp"
+#include "sim/order/mbarrier.hpp"
 
 namespace lanewise::sim {
 
@@ -15,10 +17,17 @@ struct frame {
   std::size_t first_register = 0;
   std::uint64_t stack_offset = 0;
   std::uint64_t first_stack_slot = 0;
-  site_id user_site = 0;  // the innermost line of the user's among the callers
+  site_id user_site = 0;              // the innermost line of the user's among the callers
+  std::uint64_t recursion_bytes = 0;  // of the stack that recursive calls would take on a GPU
 };
 
-enum class waiting_for : std::uint8_t { nothing, next_slice, barrier, other_lanes };
+enum class waiting_for : std::uint8_t {
+  nothing,
+  next_slice,
+  other_lanes,  // at a collective
+  own_warp,     // at a barrier, where its warp has not yet arrived whole
+  other_warps,
+};
 
 // Lanes of a warp that are at the same point.
 struct split {
@@ -28,6 +37,7 @@ struct split {
   waiting_for waits = waiting_for::nothing;
 
   [[nodiscard]] const instruction& instruction_at() const { return in->code->instructions[next]; }
+  [[nodiscard]] bool can_run() const { return waits <= waiting_for::next_slice; }
 };
 
 struct thread_stack {
@@ -43,16 +53,43 @@ struct warp {
   lane_mask live = 0;
   std::vector<split> splits;
   std::vector<warp_register> registers;
-  std::vector<std::array<undefined_bits, warp_size>> undefined;  // by row; grown on demand
+  std::vector<std::array<undefined_bits, warp_size>> undefined;  // by register; grown on demand
   std::array<thread_stack, warp_size> stacks;
-  std::uint64_t clock = 0;
+  std::uint64_t steps = 0;
+  std::uint64_t slept = 0;  // nanoseconds
   unsigned idle_polls = 0;  // atomic and volatile reads since it last changed memory
 
   // Merges it with a split at the same point, if there is one.
   void add(const split& more);
 };
 
+// One of a block's hardware barriers.
+struct named_barrier {
+  unsigned expected_warps = 0;  // 0 for all that have not exited
+  unsigned arrived_warps = 0;
+  std::uint32_t waiting_warps = 0;    // a bit for each
+  std::shared_ptr<arrivals> arrived;  // only with a count, as are these two
+  std::vector<agent_epoch> this_round;
+  std::vector<agent_epoch> last_round;
+};
+
 inline constexpr unsigned barriers_per_block = 16;
+
+// One side of a thread's asynchronous copy, as far as it lies in one page.
+struct access_in_flight {
+  storage* buffer;
+  std::uint64_t address;
+  unsigned bytes;
+  access_kind kind;
+  agent_epoch issued;
+  std::uint64_t group;
+  std::optional<agent_epoch> handed_over = {};  // to an mbarrier
+};
+
+struct copy_queue {
+  std::vector<access_in_flight> accesses;
+  std::uint64_t committed = 0;  // groups
+};
 
 struct block {
   std::uint64_t index = 0;
@@ -60,27 +97,38 @@ struct block {
   std::vector<warp> warps;
   std::vector<std::unique_ptr<storage>> shared;  // by slot
   block_order order;
-  std::array<unsigned, barriers_per_block> arrived{};  // threads that arrived and did not wait
-  unsigned idle_polls = 0;                             // since it last changed global memory
+  std::array<named_barrier, barriers_per_block> barriers;
+  std::map<std::uint64_t, mbarrier> mbarriers;    // by address
+  std::array<std::vector<copy_queue>, 2> copies;  // plain and bulk, by thread; empty until needed
+  unsigned idle_polls = 0;                        // since it last changed global memory
+  bool let_dependents_start = false;
 };
 
 // What all the workers of a launch share.
 struct launch {
   device& gpu;
   const kernel& code;
-  const launch_shape& shape;
-  std::span<const std::byte> parameters;
-  std::uint64_t grid_workspace;
-  bool in_parallel;
-  race_checker races;
-  std::array<std::vector<std::uint32_t>, 3> thread_positions;  // by axis, padded to whole warps
+  launch_shape shape;
+  std::vector<std::byte> parameters;
+  std::shared_ptr<const accessor_label> label;
+  launch_order order;
+  std::optional<vector_clock> after_primary;  // what griddepcontrol.wait acquires
+  record_format format;
+
+  bool in_parallel = false;
+  bool watches_indices = false;
+  std::uint64_t grid_workspace = 0;
+  std::atomic<bool> waited_before_dependents = false;
+  std::array<std::vector<std::uint32_t>, 3> thread_positions = {};  // by axis, in whole warps
+  // Taken out of their pages while the launch is suspended, and put back when next touched.
+  std::unordered_map<std::uint64_t, std::shared_ptr<access_history>> histories_set_aside = {};
 };
 
 // Blocks in parallel have met something whose outcome could depend on the schedule.
 struct must_run_in_order {};
 
 struct launch_aborted {
-  launch_end why;
+  grid_state why;
 };
 
 // One host thread's part of a launch.
@@ -91,21 +139,26 @@ struct worker {
     bool any_undefined = false;
   };
 
-  explicit worker(const launch& of) : task(of), counted(of.gpu.sites.size()) {}
+  explicit worker(launch& of) : task(of), counted(of.gpu.sites.size()), loops(of.gpu.limits.steps) {}
 
-  const launch& task;
+  launch& task;
   frame root{task.code.entry};
   std::map<std::tuple<const frame*, std::uint32_t, const function*>, frame> frames;
   std::vector<counts> counted;  // by site
   std::map<std::tuple<origin::source, site_id, bool, const void*>, origin_id> origins;
+  std::set<std::pair<site_id, const void*>> said;  // notes and blind spots, by their text
   std::unordered_map<storage*, stores> written;
   std::vector<std::pair<storage*, std::uint64_t>> pages_with_history;
   std::vector<storage::snapshot> snapshots;
   std::size_t most_snapshots = 0;
   storage* last_allocation = nullptr;
-  release_logs releases;
-  std::uint64_t steps = 0;                         // since a block last finished
-  std::optional<std::vector<site_id>> loops_seen;  // once a hang is suspected
+  site_id last_index_overflow = 0;
+
+  std::uint64_t steps = 0;  // since a block last finished
+  loop_watch loops;
+  // Of memory that something outside the launch could change; and of those, that the host could.
+  std::uint64_t global_polls = 0;
+  std::uint64_t host_polls = 0;
 };
 
 }  // namespace lanewise::sim

@@ -49,10 +49,10 @@ std::uint64_t propagated(const instruction& code, const operand_bits& values,
 
 }  // namespace
 
-undefined_bits step::explain_undefined(const operand& value, unsigned lane) const {
-  if (has_lane(read(operand).unread, lane))
-    return {low_bits(operand.bits), origin_here(origin::source::variable)};
-  return in_warp.undefined[in.first_register + operand.index][lane];
+undefined_bits step::explain_undefined(const operand& one, unsigned lane) const {
+  if (has_lane(read(one).unread, lane))
+    return {low_bits(one.bits), origin_here(origin::source::variable)};
+  return in_warp.undefined[in.first_register + one.index][lane];
 }
 
 void step::set_undefined(const operand& result, unsigned lane, undefined_bits bits) const {
@@ -72,7 +72,8 @@ origin_id step::origin_here(origin::source from, const storage* buffer) const {
 void step::report_use(origin_id source, unsigned lane, const char* effect) const {
   const origin from = gpu().origins[source];
   // A library may work on the unused part of its own tile, knowing that it will drop the result.
-  if (code.in_library && from.in_library && from.from != origin::source::buffer) return;
+  if (code.in_library && from.in_library && from.from != origin::source::buffer)
+    return meet(blind_spot::library_kernels);
   report(kind_of(from), lane, from.site,
          [&] { return describe_use(from, effect, {"used here", site()}); });
 }

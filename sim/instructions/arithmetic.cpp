@@ -1,5 +1,5 @@
 // Instructions with several results, or with a carry, become a few that have one each.
-#include "sim/code/builder.hpp"
+#include "sim/instructions/opcodes.hpp"
 
 #include <string>
 
@@ -80,7 +80,8 @@ void compare(builder& out, ptx::opcode& code, const ptx_operands& given) {
   out.compute("or.b64", out.destination(given[0]), {halves[0], halves[1]});
 }
 
-void add_with_carry(builder& out, ptx::opcode& code, const ptx_operands& given, bool sets_carry) {
+void add_with_carry(builder& out, ptx::opcode& code, const ptx_operands& given) {
+  const bool sets_carry = code.take("cc");
   const ptx::type type = code.type_at(0);
   const bool high = code.take_one_of({"lo", "hi"}) == "hi";
   const operand a = out.source(operand_at(given, 1), type);
@@ -109,6 +110,23 @@ void convert_address(builder& out, ptx::opcode& code, const ptx_operands& given)
               {found, out.constant(base >> window_shift)});
 }
 
+void decode_move(builder& out, ptx::opcode& code, const ptx_operands& given) {
+  if (operand_at(given, 1).kind == form::list || given[0].kind == form::list)
+    return move_vector(out, code, given[0], given[1]);
+  decode_plain_arithmetic(out, code, given);
+}
+
+void decode_sum(builder& out, ptx::opcode& code, const ptx_operands& given) {
+  (code.has("cc") ? add_with_carry : decode_plain_arithmetic)(out, code, given);
+}
+
+bool may_overflow_half(std::string_view name, const modifiers& how) {
+  const bool makes_half =
+      how.to.kind == ptx::type::family::ieee && (how.to.bits == 16 || how.to.packed);
+  return makes_half && (name == "add" || name == "sub" || name == "mul" || name == "fma" ||
+                        (name == "cvt" && how.from.is_float()));
+}
+
 }  // namespace
 
 operation plain_operation(ptx::opcode& code) {
@@ -120,24 +138,24 @@ operation plain_operation(ptx::opcode& code) {
   return *found;
 }
 
-void decode_arithmetic(builder& out, ptx::opcode& code, const ptx_operands& given) {
-  const std::string_view name = code.name;
-  const ptx::operand& first_source = operand_at(given, 1);
-  if (name == "mov" && (given[0].kind == form::list || first_source.kind == form::list)) {
-    return move_vector(out, code, given[0], first_source);
-  }
-  if (name == "setp" || name == "set") return compare(out, code, given);
-  if (name == "cvta" || name == "isspacep") return convert_address(out, code, given);
-  if (const bool sets_carry = code.take("cc");
-      sets_carry || name == "addc" || name == "subc" || name == "madc") {
-    return add_with_carry(out, code, given, sets_carry);
-  }
+void decode_plain_arithmetic(builder& out, ptx::opcode& code, const ptx_operands& given) {
   const operation what = plain_operation(code);
   if (given.size() != what.operands.size() + 1) throw ptx::unknown_instruction{};
-  std::array<slot, 4> in;
+  std::array<operand, 4> in;
   for (std::size_t i = 0; i < what.operands.size(); ++i)
     in[i] = out.source(given[i + 1], what.operands[i]);
   out.compute(what, out.destination(given[0]), {in[0], in[1], in[2], in[3]});
+  if (may_overflow_half(code.name, what.how))
+    out.target.instructions.back().watch = overflow_watch::half;
+}
+
+opcode_family arithmetic_opcodes() {
+  return {{"mov", decode_move},      {"set", compare},
+          {"setp", compare},         {"cvta", convert_address},
+          {"isspacep", convert_address}, {"add", decode_sum},
+          {"sub", decode_sum},       {"mad", decode_sum},
+          {"addc", add_with_carry},  {"subc", add_with_carry},
+          {"madc", add_with_carry}};
 }
 
 }  // namespace lanewise::sim

@@ -1,6 +1,7 @@
 // The functions that the driver would supply: printf, malloc, free and assert.
-#include "sim/exec/step.hpp"
+#include "sim/exec/memory_port.hpp"
 #include "sim/failure.hpp"
+#include "sim/instructions/opcodes.hpp"
 
 #include <fmt/format.h>
 #include <fmt/printf.h>
@@ -9,22 +10,23 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::size_t longest_string = 1 << 16;
+constexpr std::uint64_t heap_alignment = 16;
 
 class caller {
  public:
   caller(const step& now, unsigned lane) : now_(now), lane_(lane) {}
 
   [[nodiscard]] std::uint64_t argument(std::size_t index) const {
-    if (index >= now_.code.arguments.size())
+    if (index >= now_.code.in.size())
       throw cannot_simulate("a built-in function is called with too few arguments");
-    return now_.read(now_.code.arguments[index]).values[lane_];
+    return now_.read(now_.code.in[index]).values[lane_];
   }
 
   [[nodiscard]] std::string string_at(std::uint64_t address) const {
     std::string text;
     while (text.size() < longest_string) {
       const auto character =
-          static_cast<char>(load_for_host(now_, lane_, address++, 1).value_or(0));
+          static_cast<char>(load(address++, 1));
       if (character == '\0') break;
       text += character;
     }
@@ -48,10 +50,21 @@ class caller {
   }
 
  private:
+  // Zero if it is at fault.
+  [[nodiscard]] std::uint64_t load(std::uint64_t address, unsigned bytes) const {
+    const memory_request wanted(lane_, address, {access_kind::read}, bytes);
+    memory_port port(now_, wanted);
+    if (!port.next_run()) return 0;
+    port.observe();
+    const tracked_value item = port.read(lane_, 0, bytes);
+    if (item.undefined.mask != 0) now_.report_use(item.undefined.origin, lane_, "is printed");
+    return item.value;
+  }
+
   std::uint64_t take(unsigned bytes) {
     next_argument_ = (next_argument_ + bytes - 1) / bytes * bytes + bytes;
     ++arguments_taken_;
-    return load_for_host(now_, lane_, next_argument_ - bytes, bytes).value_or(0);
+    return load(next_argument_ - bytes, bytes);
   }
 
   std::string converted(std::string specification) {
@@ -81,8 +94,26 @@ class caller {
   std::uint64_t arguments_taken_ = 0;
 };
 
-void free_block(const step& now, unsigned lane, std::uint64_t address) {
-  if (address == 0) return;
+std::uint64_t heap_bytes_for(std::uint64_t bytes) {
+  return (bytes + heap_alignment - 1) / heap_alignment * heap_alignment;
+}
+
+std::uint64_t allocate_block(const step& now, unsigned lane) {
+  device& gpu = now.gpu();
+  const std::uint64_t bytes = caller(now, lane).argument(0);
+  if (bytes > gpu.heap_limit || gpu.heap_used + heap_bytes_for(bytes) > gpu.heap_limit) {
+    now.note("malloc() returns null here: the heap is full; see cudaLimitMallocHeapSize");
+    return 0;
+  }
+  const storage* block = gpu.memory.allocate(memory_kind::heap, {"a block from a kernel's malloc()", bytes});
+  if (block == nullptr) throw cannot_simulate("a kernel's malloc() fills the device; raise --memory");
+  gpu.heap_used += heap_bytes_for(bytes);
+  return block->address;
+}
+
+std::uint64_t free_block(const step& now, unsigned lane) {
+  const std::uint64_t address = caller(now, lane).argument(0);
+  if (address == 0) return 0;
   storage* block = now.gpu().memory.near(address);
   if (block != nullptr && block->kind == memory_kind::heap && block->address == address &&
       !block->freed) {
@@ -90,7 +121,9 @@ void free_block(const step& now, unsigned lane, std::uint64_t address) {
                   [=](const auto& page) { return page.first == block; });
     now.self.written.erase(block);
     now.self.last_allocation = nullptr;
-    return now.gpu().memory.free(*block, {});
+    now.gpu().heap_used -= heap_bytes_for(block->size);
+    now.gpu().memory.free(*block, {});
+    return 0;
   }
   const bool twice = block != nullptr && block->freed;
   now.report(twice ? finding_kind::use_after_free : finding_kind::out_of_bounds, lane, 0, [&] {
@@ -98,31 +131,35 @@ void free_block(const step& now, unsigned lane, std::uint64_t address) {
                          : "free() of a pointer that malloc() did not return",
                    {{"here", now.site()}}};
   });
+  return 0;
 }
 
-std::uint64_t result_of(const step& now, unsigned lane) {
-  caller from(now, lane);
-  if (now.code.calls_builtin == builtin::print) return from.print();
-  if (now.code.calls_builtin == builtin::free) return free_block(now, lane, from.argument(0)), 0;
-  if (now.code.calls_builtin == builtin::allocate) {
-    const storage* block = now.gpu().memory.allocate(
-        memory_kind::heap, {"a block from a kernel's malloc()", from.argument(0)});
-    return block != nullptr ? block->address : 0;
-  }
+std::uint64_t print(const step& now, unsigned lane) { return caller(now, lane).print(); }
+
+std::uint64_t fail_assertion(const step& now, unsigned lane) {
+  const caller from(now, lane);
+  const std::string condition = from.string_at(from.argument(0));
   now.report(finding_kind::assertion, lane, 0, [&] {
-    return finding{fmt::format("the assertion `{}` fails", from.string_at(from.argument(0))),
-                   {{"here", now.site()}}};
+    return finding{fmt::format("the assertion `{}` fails", condition), {{"here", now.site()}}};
   });
-  throw launch_aborted{launch_end::assertion_failed};
+  throw launch_aborted{grid_state::assertion_failed};
+}
+
+template <auto Function>
+void call_in_each_lane(const step& now) {
+  for (const unsigned lane : lanes_in(now.lanes)) {
+    const std::uint64_t result = Function(now, lane);
+    if (!now.code.out.empty()) now.set(now.code.out[0], lane, {result});
+  }
 }
 
 }  // namespace
 
-void call_builtin(const step& now) {
-  for (const unsigned lane : lanes_in(now.lanes)) {
-    const std::uint64_t result = result_of(now, lane);
-    if (!now.code.results.empty()) now.write(now.code.results[0])[lane] = result;
-  }
+handler builtin_named(std::string_view name) {
+  if (name == "vprintf") return call_in_each_lane<print>;
+  if (name == "malloc") return call_in_each_lane<allocate_block>;
+  if (name == "free") return call_in_each_lane<free_block>;
+  return name == "__assertfail" ? call_in_each_lane<fail_assertion> : handler();
 }
 
 }  // namespace lanewise::sim

@@ -11,41 +11,43 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t arena_bytes = std::uint64_t{1} << 44;
-constexpr std::uint64_t gap_bytes = std::uint64_t{64} << 20;
+constexpr std::uint64_t margin_unit = std::uint64_t{32} << 20;
 constexpr std::size_t most_freed_remembered = 50'000;
-constexpr std::array unwritten_word{std::byte{0xc3}, std::byte{0xa5}, std::byte{0xf4},
-                                    std::byte{0x7f}};  // a NaN
 
-void* map(void* at, std::uint64_t bytes, int protection) {
-  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != nullptr ? MAP_FIXED : 0);
-  void* mapped = mmap(at, bytes, protection, flags, -1, 0);
-  if (mapped == MAP_FAILED)
-    throw cannot_simulate("the host refused address space for the simulated device");
-  return mapped;
+// At least the buffer's own size, so that an index that has overflowed to a negative one is still
+// known to be of this buffer.
+std::uint64_t margin_for(std::uint64_t bytes) { return (bytes / margin_unit + 1) * margin_unit; }
+
+// Anywhere, if `at` is 0.
+std::byte* map(std::uint64_t at, std::uint64_t bytes, int protection) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != 0 ? MAP_FIXED : 0);
+  void* mapped = mmap(reinterpret_cast<void*>(at), bytes, protection, flags, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw cannot_simulate(
+        "the host refused address space for the simulated device, which reserves 16 TiB; lift "
+        "`ulimit -v`");
+  }
+  return static_cast<std::byte*>(mapped);
 }
 
 }  // namespace
 
 global_memory::global_memory(std::uint64_t capacity)
-    : capacity_(capacity), arena_(static_cast<std::byte*>(map(nullptr, arena_bytes, PROT_NONE))) {
-  next_offset_ = gap_bytes;
-}
+    : capacity_(capacity),
+      arena_(reinterpret_cast<std::uint64_t>(map(0, arena_bytes, PROT_NONE))) {}
 
-global_memory::~global_memory() { munmap(arena_, arena_bytes); }
+global_memory::~global_memory() { munmap(reinterpret_cast<void*>(arena_), arena_bytes); }
 
-std::uint64_t global_memory::find_room(std::uint64_t bytes) {
-  const std::uint64_t span = (bytes / gap_bytes + 2) * gap_bytes;
-  const auto base = reinterpret_cast<std::uint64_t>(arena_);
-  for (int laps = 0; laps < 2;) {
+std::uint64_t global_memory::find_room(std::uint64_t span) {
+  for (int laps = 0; laps < 2 && span <= arena_bytes;) {
     if (next_offset_ + span > arena_bytes) {
-      next_offset_ = gap_bytes;
+      next_offset_ = 0;
       ++laps;
     }
-    const auto next = by_address_.lower_bound(base + next_offset_);
-    if (next == by_address_.end() || next->first >= base + next_offset_ + span) {
-      return std::exchange(next_offset_, next_offset_ + span);
-    }
-    next_offset_ = next->first - base + (next->second->size / gap_bytes + 2) * gap_bytes;
+    const auto next = regions_.lower_bound(arena_ + next_offset_);
+    if (next == regions_.end() || next->first >= arena_ + next_offset_ + span)
+      return arena_ + std::exchange(next_offset_, next_offset_ + span);
+    next_offset_ = next->second.end - arena_;
   }
   throw cannot_simulate("the program holds too many allocations at once");
 }
@@ -53,79 +55,82 @@ std::uint64_t global_memory::find_room(std::uint64_t bytes) {
 storage* global_memory::allocate(memory_kind kind, buffer_label label) {
   const std::uint64_t bytes = label.bytes;
   if (bytes > capacity_ - used_) return nullptr;
-  std::byte* address = arena_ + find_room(bytes);
+  const std::uint64_t margin = margin_for(bytes);
+  const std::uint64_t start = find_room(3 * margin);
+  const std::uint64_t address = start + margin;
   const bool on_host = kind == memory_kind::managed || kind == memory_kind::pinned;
+  auto made =
+      std::make_unique<storage>(kind, address, std::make_shared<buffer_label>(std::move(label)),
+                                on_host ? map(address, bytes + 1, PROT_READ | PROT_WRITE) : nullptr);
   if (on_host) {
-    map(address, bytes + 1, PROT_READ | PROT_WRITE);
-    for (std::uint64_t i = 0; i < bytes; ++i) address[i] = unwritten_word[i % 4];
+    made->fill_with_pattern(address, bytes);
+    host_visible_.push_back(made.get());
   }
-  const auto number = reinterpret_cast<std::uint64_t>(address);
-  auto& made = by_address_[number] = std::make_unique<storage>(
-      kind, number, std::make_shared<buffer_label>(std::move(label)), on_host ? address : nullptr);
   used_ += bytes;
-  if (on_host) host_visible_.push_back(made.get());
-  return made.get();
+  largest_ever_ = std::max(largest_ever_, bytes);
+  return (regions_[start] = {start + 3 * margin, std::move(made)}).memory.get();
 }
 
 storage& global_memory::adopt(std::byte* host_memory, buffer_label label) {
-  const auto number = reinterpret_cast<std::uint64_t>(host_memory);
-  auto& made = by_address_[number] = std::make_unique<storage>(
-      memory_kind::pinned, number, std::make_shared<buffer_label>(std::move(label)), host_memory);
-  made->set_defined(0, made->size);
-  return *made;
+  const auto address = reinterpret_cast<std::uint64_t>(host_memory);
+  auto made = std::make_unique<storage>(
+      memory_kind::pinned, address, std::make_shared<buffer_label>(std::move(label)), host_memory);
+  made->set_defined(address, made->size);
+  host_visible_.push_back(made.get());
+  return *(regions_[address] = {made->end(), std::move(made)}).memory;
 }
 
 void global_memory::free(storage& allocation, host_trace freed_at) {
-  const std::uint64_t address = allocation.address;
-  if (!in_device_range(address)) {
-    by_address_.erase(address);
+  std::erase(host_visible_, &allocation);
+  if (!in_device_range(allocation.address)) {
+    regions_.erase(region_at(allocation.address));
     return;
   }
-  if (allocation.host_visible()) map(allocation.data(), allocation.size + 1, PROT_NONE);
-  std::erase(host_visible_, &allocation);
+  if (allocation.host_visible()) map(allocation.address, allocation.size + 1, PROT_NONE);
   used_ -= allocation.size;
   allocation.label->freed_at = std::move(freed_at);
   allocation.release();
-  freed_.push_back(address);
+  if (allocation.owned_by_graph) return;
+  freed_.push_back(allocation.address);
   if (freed_.size() > most_freed_remembered) {
-    by_address_.erase(freed_.front());
+    regions_.erase(region_at(freed_.front()));
     freed_.pop_front();
   }
 }
 
-void global_memory::free_allocations() {
-  std::vector<storage*> live;
-  for (const auto& [address, one] : by_address_) {
-    if (!one->freed && !one->label->allocated_at.empty()) live.push_back(one.get());
-  }
-  for (storage* one : live) free(*one, {});
+bool global_memory::allocate_again(storage& allocation) {
+  if (allocation.size > capacity_ - used_) return false;
+  used_ += allocation.size;
+  allocation.revive();
+  return true;
+}
+
+global_memory::region_map::const_iterator global_memory::region_at(std::uint64_t address) const {
+  const auto after = regions_.upper_bound(address);
+  if (after == regions_.begin() || address >= std::prev(after)->second.end) return regions_.end();
+  return std::prev(after);
 }
 
 storage* global_memory::near(std::uint64_t address) const {
-  const std::uint64_t reach = in_device_range(address) ? gap_bytes / 2 : 0;
-  const auto after = by_address_.upper_bound(address + reach);
-  if (after == by_address_.begin()) return nullptr;
-  storage* found = std::prev(after)->second.get();
-  return address < found->address + found->size + reach ? found : nullptr;
+  const auto found = region_at(address);
+  return found == regions_.end() ? nullptr : found->second.memory.get();
+}
+
+storage* global_memory::holding(std::uint64_t address) const {
+  storage* found = near(address);
+  return found != nullptr && !found->freed && found->holds(address, 1) ? found : nullptr;
 }
 
 bool global_memory::in_device_range(std::uint64_t address) const {
-  return address - reinterpret_cast<std::uint64_t>(arena_) < arena_bytes;
+  return address - arena_ < arena_bytes;
 }
 
-void global_memory::notice_host_writes() {
-  for (storage* one : host_visible_) {
-    for (std::uint64_t byte = one->find(false, 0, one->size); byte < one->size;) {
-      const std::uint64_t word = byte - byte % 4;
-      const std::uint64_t end = std::min(word + 4, one->size);
-      const auto changed = [&](std::uint64_t at) {
-        return one->undefined_at(at, 1).mask != 0 && one->data()[at] != unwritten_word[at % 4];
-      };
-      while (byte < end && !changed(byte)) ++byte;
-      if (byte < end) one->set_defined(word, end - word);
-      byte = one->find(false, end, one->size);
-    }
+std::vector<storage*> global_memory::live_allocations() const {
+  std::vector<storage*> live;
+  for (const auto& [start, one] : regions_) {
+    if (!one.memory->freed) live.push_back(one.memory.get());
   }
+  return live;
 }
 
 }  // namespace lanewise::sim

@@ -21,28 +21,38 @@ class global_memory {
   // Makes the host's own memory reachable.
   storage& adopt(std::byte* host_memory, buffer_label label);
   void free(storage& allocation, host_trace freed_at);
-  void free_allocations();
+  // For freed memory that a graph owns. Returns false if the device is full.
+  bool allocate_again(storage& allocation);
 
   // The allocation that holds this address or is close to it, perhaps a freed one; or null.
   [[nodiscard]] storage* near(std::uint64_t address) const;
+  // The live allocation that holds it, or null.
+  [[nodiscard]] storage* holding(std::uint64_t address) const;
   [[nodiscard]] bool in_device_range(std::uint64_t address) const;
-
-  // The host's stores cannot be watched. New host-visible memory holds a pattern, and a word that
-  // no longer does has been written.
-  void notice_host_writes();
+  [[nodiscard]] std::vector<storage*> live_allocations() const;
   [[nodiscard]] const std::vector<storage*>& host_visible() const { return host_visible_; }
 
   [[nodiscard]] std::uint64_t capacity() const { return capacity_; }
   [[nodiscard]] std::uint64_t used() const { return used_; }
+  [[nodiscard]] std::uint64_t largest_ever() const { return largest_ever_; }
 
  private:
-  std::uint64_t find_room(std::uint64_t bytes);
+  // An allocation and its margins.
+  struct region {
+    std::uint64_t end;
+    std::unique_ptr<storage> memory;
+  };
+  using region_map = std::map<std::uint64_t, region>;  // by where they start
+
+  std::uint64_t find_room(std::uint64_t span);
+  [[nodiscard]] region_map::const_iterator region_at(std::uint64_t address) const;
 
   std::uint64_t capacity_;
   std::uint64_t used_ = 0;
-  std::byte* arena_;
+  std::uint64_t largest_ever_ = 0;
+  std::uint64_t arena_;
   std::uint64_t next_offset_ = 0;
-  std::map<std::uint64_t, std::unique_ptr<storage>> by_address_;
+  region_map regions_;
   std::deque<std::uint64_t> freed_;  // oldest first
   std::vector<storage*> host_visible_;
 };

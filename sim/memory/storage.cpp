@@ -7,6 +7,14 @@
 namespace lanewise::sim {
 namespace {
 
+// Each word is a NaN.
+constexpr std::array<std::byte, page_bytes> unwritten_page = [] {
+  constexpr std::array word{std::byte{0xc3}, std::byte{0xa5}, std::byte{0xf4}, std::byte{0x7f}};
+  std::array<std::byte, page_bytes> all{};
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = word[i % word.size()];
+  return all;
+}();
+
 // calloc, because large blocks of it cost nothing until they are touched.
 template <class T>
 std::unique_ptr<T[], void (*)(void*)> zeroed_array(std::uint64_t count) {
@@ -23,87 +31,112 @@ storage::storage(memory_kind of_kind, std::uint64_t at, std::shared_ptr<buffer_l
       address(at),
       size(named->bytes),
       label(std::move(named)),
+      first_page_(page_of(at)),
       own_data_(zeroed_array<std::byte>(host_memory != nullptr ? 0 : size)),
       data_(host_memory != nullptr ? host_memory : own_data_.get()),
-      defined_(zeroed_array<std::uint8_t>(size / 8)),
-      pages_(size / page_bytes + 1) {}
+      defined_(zeroed_array<std::uint8_t>(page_count() * page_bytes / 8)),
+      pages_(page_count()) {}
 
-undefined_bits storage::describe_missing(std::uint64_t offset, lane_mask missing) const {
+undefined_bits storage::describe_missing(std::uint64_t at, lane_mask missing) const {
   undefined_bits result;
   for (const unsigned byte : lanes_in(missing)) result.mask |= std::uint64_t{0xff} << 8 * byte;
-  if (const auto& origins = pages_[offset / page_bytes].origins) {
-    result.origin = (*origins)[(offset + first_lane(missing)) % page_bytes / 4];
-  }
+  if (const auto& origins = pages_[(at - first_page_) / page_bytes].origins)
+    result.origin = (*origins)[(at + first_lane(missing)) % page_bytes / 4];
   return result;
 }
 
-void storage::mark_undefined(std::uint64_t offset, unsigned bytes, undefined_bits undefined) {
-  auto& origins = page_at(offset).origins;
-  for (std::uint64_t byte = offset; byte < offset + bytes; ++byte, undefined.mask >>= 8) {
+void storage::mark_undefined(std::uint64_t at, unsigned bytes, undefined_bits undefined) {
+  auto& origins = page_at(at).origins;
+  for (std::uint64_t byte = at; byte < at + bytes; ++byte, undefined.mask >>= 8) {
     if ((undefined.mask & 0xff) == 0) continue;
-    defined_[byte / 8] &= static_cast<std::uint8_t>(~(1U << byte % 8));
+    defined_bits(byte) &= static_cast<std::uint8_t>(~(1U << byte % 8));
     if (!origins && undefined.origin != never_read) origins = std::make_unique<word_origins>();
     if (origins) (*origins)[byte % page_bytes / 4] = undefined.origin;
   }
 }
 
-void storage::set_defined(std::uint64_t offset, std::uint64_t bytes) {
-  const std::uint64_t end = offset + bytes;
-  for (; offset < end && offset % 8 != 0; ++offset) set_undefined(offset, 1, {});
-  const std::uint64_t whole = (end - offset) / 8;
-  std::memset(&defined_[offset / 8], 0xff, whole);
-  for (offset += 8 * whole; offset < end; ++offset) set_undefined(offset, 1, {});
+void storage::set_defined(std::uint64_t first, std::uint64_t bytes, bool defined) {
+  const undefined_bits state{defined ? 0U : 0xffU, never_read};
+  const std::uint64_t last = first + bytes;
+  for (; first < last && first % 8 != 0; ++first) set_undefined(first, 1, state);
+  const std::uint64_t whole = (last - first) / 8;
+  std::memset(&defined_bits(first), defined ? 0xff : 0, whole);
+  for (first += 8 * whole; first < last; ++first) set_undefined(first, 1, state);
 }
 
-std::uint64_t storage::find(bool defined, std::uint64_t offset, std::uint64_t end) const {
-  for (const unsigned flip = defined ? 0 : 0xff; offset < end; offset += 8 - offset % 8) {
-    const unsigned wanted = (defined_[offset / 8] ^ flip) >> offset % 8;
-    if (wanted != 0) return std::min(offset + first_lane(wanted), end);
+std::uint64_t storage::find(bool defined, std::uint64_t first, std::uint64_t last) const {
+  for (const unsigned flip = defined ? 0 : 0xff; first < last; first += 8 - first % 8) {
+    const unsigned wanted = (defined_bits(first) ^ flip) >> first % 8;
+    if (wanted != 0) return std::min(first + first_lane(wanted), last);
   }
-  return end;
+  return last;
 }
 
-void storage::copy_from(const storage& source, std::uint64_t from, std::uint64_t to,
-                        std::uint64_t bytes) {
-  std::memmove(data_ + to, source.data_ + from, bytes);
-  const std::uint64_t end = from + bytes;
-  if (&source != this && source.widest_store != 0 && source.find(false, from, end) < end) {
-    widest_store = std::max(widest_store, source.widest_store);
-    writer_site = source.writer_site;
-    writer_kernel = source.writer_kernel;
-    for (const auto& [type, start] : source.item_types)
-      item_types.emplace(type, (start + to + type->bytes - from % type->bytes) % type->bytes);
+void storage::copy_definedness(const storage& source, std::uint64_t from, std::uint64_t to,
+                               std::uint64_t bytes) {
+  const std::uint64_t shift = to - from;
+  for (std::uint64_t next = from, last = from + bytes; next < last;) {
+    const std::uint64_t gap = source.find(false, next, last);
+    set_defined(next + shift, gap - next);
+    next = source.find(true, gap, last);
+    for_each_page(gap, next - gap, [&](std::uint64_t first, std::uint64_t count) {
+      const bool has_origins = source.pages_[(first - source.first_page_) / page_bytes].origins ||
+                               page_at(first + shift).origins ||
+                               page_at(first + shift + count - 1).origins;
+      if (!has_origins) return set_defined(first + shift, count, false);
+      for (std::uint64_t byte = first; byte < first + count; ++byte)
+        mark_undefined(byte + shift, 1, source.undefined_at(byte, 1));
+    });
   }
-  for (std::uint64_t next = from; next < end;) {
-    const std::uint64_t gap = source.find(false, next, end);
-    set_defined(to + (next - from), gap - next);
-    next = source.find(true, gap, end);
-    for (std::uint64_t byte = gap; byte < next; ++byte) {
-      mark_undefined(to + (byte - from), 1, source.undefined_at(byte, 1));
+}
+
+void storage::fill_with_pattern(std::uint64_t first, std::uint64_t bytes) const {
+  for_each_page(first, bytes, [this](std::uint64_t at, std::uint64_t count) {
+    std::memcpy(data_at(at), &unwritten_page[at % page_bytes], count);
+  });
+}
+
+void storage::notice_host_writes(std::uint64_t first, std::uint64_t bytes) {
+  // What a kernel has computed from undefined values is no pattern.
+  const auto is_rewritten = [this](std::uint64_t at) {
+    return *data_at(at) != unwritten_page[at % page_bytes] &&
+           (kind == memory_kind::pageable || undefined_at(at, 1).origin == never_read);
+  };
+  for_each_page(first, bytes, [&](std::uint64_t start, std::uint64_t count) {
+    const std::uint64_t last = start + count;
+    std::uint64_t at = find(false, start, last);
+    if (std::memcmp(data_at(at), unwritten_page.data() + (at - page_of(start)), last - at) == 0)
+      return;
+    for (; at < last; at = find(false, at + 1, last)) {
+      if (!is_rewritten(at)) continue;
+      const std::uint64_t word = std::max(at - at % 4, address);
+      set_defined(word, std::min(at - at % 4 + 4, end()) - word);
     }
-  }
+  });
 }
 
-storage::snapshot storage::save(std::uint64_t offset) {
-  const std::uint64_t first = offset - offset % page_bytes;
-  const std::uint64_t bytes = std::min<std::uint64_t>(page_bytes, size - first);
-  const auto& origins = page_at(first).origins;
-  return {this,
-          first / page_bytes,
-          {data_ + first, data_ + first + bytes},
-          {&defined_[first / 8], &defined_[first / 8] + (bytes + 7) / 8},
-          origins ? std::make_unique<word_origins>(*origins) : nullptr};
+storage::snapshot storage::save(std::uint64_t at) {
+  const std::uint64_t first = std::max(page_of(at), address);
+  const std::uint64_t last = std::min(page_of(at) + page_bytes, end());
+  const auto& origins = page_at(at).origins;
+  snapshot saved{this,
+                 first,
+                 {data_at(first), data_at(last)},
+                 {},
+                 origins ? std::make_unique<word_origins>(*origins) : nullptr};
+  std::copy_n(&defined_bits(page_of(at)), saved.defined.size(), saved.defined.begin());
+  return saved;
 }
 
 void storage::snapshot::restore() {
-  std::ranges::copy(data, owner->data_ + index * page_bytes);
-  std::ranges::copy(defined, &owner->defined_[index * page_bytes / 8]);
-  owner->pages_[index].origins = std::move(origins);
+  std::ranges::copy(data, owner->data_at(first));
+  std::ranges::copy(defined, &owner->defined_bits(page_of(first)));
+  owner->page_at(first).origins = std::move(origins);
 }
 
 void storage::reset() {
   std::memset(data_, 0, size);
-  std::memset(defined_.get(), 0, size / 8 + 1);
+  std::memset(defined_.get(), 0, (end() - first_page_) / 8 + 1);
   for (page& one : pages_) {
     one.origins = nullptr;
     if (one.history) one.history->clear();
@@ -116,6 +149,17 @@ void storage::release() {
   defined_ = nullptr;
   data_ = nullptr;
   pages_ = std::vector<page>();
+}
+
+void storage::revive() {
+  own_data_ = zeroed_array<std::byte>(size);
+  data_ = own_data_.get();
+  defined_ = zeroed_array<std::uint8_t>(page_count() * page_bytes / 8);
+  pages_ = std::vector<page>(page_count());
+  freed = false;
+  freed_by = nullptr;
+  label->freed_at.clear();
+  writer = {};
 }
 
 }  // namespace lanewise::sim

@@ -223,6 +223,11 @@ void block_order::fence(unsigned thread, scope reach, bool acquires, bool releas
   for (const scope within : scopes_within(reach)) fenced_[thread][index_of(within)] = made;
 }
 
+bool block_order::has_fenced(unsigned thread) const {
+  return fenced_before_barrier_[index_of(scope::block)] ||
+         (!fenced_.empty() && fenced_[thread][index_of(scope::block)]);
+}
+
 bool block_order::has_releases() const {
   return !fenced_.empty() || fenced_before_barrier_[index_of(scope::block)] ||
          !launch_->sequences->empty() || !launch_->outside->empty();

@@ -72,6 +72,7 @@ class block_order {
 
   void acquire(unsigned thread, const vector_clock& more);
   void fence(unsigned thread, scope reach, bool acquires, bool releases);
+  [[nodiscard]] bool has_fenced(unsigned thread) const;
   // Whether a relaxed access could acquire or release anything. Usually not, which saves the calls.
   [[nodiscard]] bool has_releases() const;
   void read(unsigned thread, const signal_access& signal, read_order how);

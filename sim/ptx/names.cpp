@@ -6,7 +6,6 @@
 #include <memory>
 
 namespace lanewise::sim::ptx {
-namespace {
 
 std::string demangled(std::string_view mangled) {
   std::string name(mangled);
@@ -15,8 +14,6 @@ std::string demangled(std::string_view mangled) {
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return plain ? plain.get() : name;
 }
-
-}  // namespace
 
 std::string readable_name(std::string_view mangled) {
   std::string name = demangled(mangled);

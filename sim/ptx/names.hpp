@@ -5,7 +5,9 @@
 
 namespace lanewise::sim::ptx {
 
-// As c++filt prints it, without the return type or the parameters.
+// As c++filt prints it.
+std::string demangled(std::string_view mangled);
+// The same, without the return type or the parameters.
 std::string readable_name(std::string_view mangled);
 // Without its scopes.
 std::string variable_name(std::string_view mangled);

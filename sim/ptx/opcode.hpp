@@ -14,8 +14,10 @@ struct unknown_instruction {};
 // are left make the instruction unsupported: none is ever ignored by accident.
 class opcode {
  public:
-  explicit opcode(std::string_view text) : name(text.substr(0, text.find('.'))) {
-    for (text.remove_prefix(name.size()); !text.empty();) {
+  // The first `understood` characters, if that is more than the name, count as taken.
+  explicit opcode(std::string_view text, std::size_t understood = 0)
+      : name(text.substr(0, text.find('.'))) {
+    for (text.remove_prefix(std::max(name.size(), understood)); !text.empty();) {
       const std::string_view word = text.substr(1, text.find('.', 1) - 1);
       text.remove_prefix(word.size() + 1);
       if (const auto found = type_named(word)) {
@@ -26,6 +28,9 @@ class opcode {
     }
   }
 
+  [[nodiscard]] bool has(std::string_view modifier) const {
+    return std::ranges::count(modifiers_, modifier) > 0;
+  }
   bool take(std::string_view modifier) { return std::erase(modifiers_, modifier) > 0; }
 
   // The first of these that it has, or nothing.

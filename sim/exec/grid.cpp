@@ -1,0 +1,217 @@
+#include "sim/exec/grid.hpp"
+
+#include "sim/exec/blocks.hpp"
+#include "sim/exec/parallel.hpp"
+#include "sim/exec/step.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+constexpr std::uint64_t steps_in_a_turn = 1 << 16;
+constexpr unsigned stalled_rounds_before_suspending = 4;
+constexpr std::uint64_t host_polls_before_suspending = 1024;
+constexpr std::uint64_t grid_workspace_bytes = 64;  // where grid.sync() counts the blocks
+// No smaller buffer can be meant to take an index that overflows.
+constexpr std::uint64_t least_bytes_for_overflow = std::uint64_t{1} << 31;
+
+void record_writer(storage& buffer, const worker::stores& made, const std::string& kernel_name) {
+  provenance& writer = buffer.writer;
+  const bool same_kernel = writer.widest_store != 0 && writer.kernel == kernel_name;
+  writer = {std::max(writer.widest_store, made.widest),
+            same_kernel ? std::min(writer.site, made.site) : made.site, kernel_name};
+  buffer.holds_undefined_stores |= made.any_undefined;
+}
+
+}  // namespace
+
+class grid::state {
+ public:
+  state(device& gpu, const kernel_call& call, std::shared_ptr<const accessor_label> label,
+        vector_clock start, std::optional<vector_clock> after_primary)
+      : task{gpu,
+             *call.code,
+             call.shape,
+             call.parameters,
+             label,
+             {label->when, std::move(start), &gpu.signals, call.code->traits.uses_block_scope},
+             std::move(after_primary),
+             format_for(gpu.blocks_launched, call.shape.blocks())},
+        code_(*call.code) {
+    gpu.blocks_launched += task.shape.blocks();
+    task.watches_indices = gpu.memory.largest_ever() >= least_bytes_for_overflow;
+    for (std::uint64_t thread = 0; thread < task.shape.threads() + warp_size; ++thread) {
+      const coordinates position = position_in(task.shape.block, thread);
+      for (std::size_t axis = 0; axis < position.size(); ++axis)
+        task.thread_positions[axis].push_back(position[axis]);
+    }
+  }
+
+  grid_state run(bool awaiting) {
+    for (storage* one : task.gpu.memory.host_visible()) one->notice_host_writes(one->address, one->size);
+    code_.parent->place_shared_arrays(code_);
+    host_buffers_touched.clear();
+    if (!in_order_ && ran_in_parallel()) return grid_state::completed;
+    worker& self = in_order_ ? *in_order_ : start_in_order();
+    grid_state reached{};
+    try {
+      reached = run_in_order(self, awaiting);
+    } catch (const launch_aborted& aborted) {
+      reached = aborted.why;
+    }
+    const bool suspended = reached == grid_state::waiting || reached == grid_state::looping;
+    publish(self, suspended);
+    task.order.publish();
+    if (!suspended && workspace_ != nullptr) task.gpu.memory.free(*workspace_, {});
+    return reached;
+  }
+
+  void report_hang() {
+    if (in_order_) sim::report_hang(*in_order_, resident_.front());
+  }
+
+  launch task;
+  std::set<storage*> host_buffers_touched;
+
+ private:
+  bool ran_in_parallel() {
+    if (code_.traits.sensitive_to_order || !worth_running_in_parallel(task)) return false;
+    std::list<worker> workers = try_in_parallel(task);
+    for (worker& one : workers) publish(one, false);
+    code_.traits.sensitive_to_order = workers.empty();
+    return !workers.empty();
+  }
+
+  worker& start_in_order() {
+    if (task.shape.cooperative) {
+      workspace_ = task.gpu.memory.allocate(memory_kind::device,
+                                            {"the grid's barrier", grid_workspace_bytes});
+    }
+    if (workspace_ != nullptr) {
+      workspace_->set_defined(workspace_->address, grid_workspace_bytes);
+      task.grid_workspace = workspace_->address;
+    }
+    return in_order_.emplace(task);
+  }
+
+  // One block at a time, unless it stalls waiting for another: then more start, up to what a GPU
+  // holds. Returns whether any did.
+  bool start_blocks(worker& self) {
+    const std::size_t most_resident =
+        std::size_t{task.gpu.model.multiprocessors} *
+        std::max(1U, resident_blocks_per_multiprocessor(code_, task.shape.threads(),
+                                                        task.shape.dynamic_shared_bytes));
+    // Doubling spares a grid barrier a round of all the blocks for each that arrives.
+    const std::size_t before = resident_.size();
+    const std::size_t wanted = std::min(std::max<std::size_t>(2 * before, 1), most_resident);
+    while (resident_.size() < wanted && next_block_ < task.shape.blocks()) {
+      if (spare_.empty()) spare_.emplace_back();
+      resident_.splice(resident_.end(), spare_, spare_.begin());
+      start_block(self, resident_.back(), next_block_++);
+    }
+    if (resident_.size() == before) return false;
+    self.loops.restart();
+    return true;
+  }
+
+  // Gives every resident block a turn. Returns whether all have stalled.
+  bool run_round(worker& self) {
+    bool all_stalled = true;
+    for (auto one = resident_.begin(); one != resident_.end();) {
+      block_progress made = block_progress::running;
+      for (const std::uint64_t until = self.steps + steps_in_a_turn;
+           made == block_progress::running && self.steps < until;)
+        made = advance_block(self, *one);
+      all_stalled &= made == block_progress::stalled;
+      if (made != block_progress::finished) {
+        ++one;
+        continue;
+      }
+      self.steps = self.host_polls = 0;
+      self.loops.restart();
+      spare_.splice(spare_.begin(), resident_, one++);
+    }
+    return all_stalled;
+  }
+
+  grid_state run_in_order(worker& self, bool awaiting) {
+    self.host_polls = 0;
+    for (unsigned stalled_rounds = 0; !resident_.empty() || start_blocks(self);) {
+      if (!self.loops.watching()) self.global_polls = 0;
+      const bool stuck = run_round(self) && !start_blocks(self);
+      stalled_rounds = stuck ? stalled_rounds + 1 : 0;
+      if (awaiting || !stuck)
+        task.gpu.on_progress(code_.name, next_block_ - resident_.size(), task.shape.blocks());
+      if (is_looping(self)) {
+        if (self.global_polls != 0 && start_blocks(self)) continue;
+        if (self.global_polls != 0) return grid_state::looping;
+        report_hang();
+        return grid_state::hung;
+      }
+      if (stalled_rounds < stalled_rounds_before_suspending &&
+          self.host_polls < host_polls_before_suspending)
+        continue;
+      if (!awaiting) self.steps = 0;
+      if (!awaiting) self.loops.restart();
+      return grid_state::waiting;
+    }
+    return grid_state::completed;
+  }
+
+  // Turns the histories of the pages that it has touched into footprints, for other commands to see.
+  void publish(worker& self, bool suspended) {
+    device& gpu = task.gpu;
+    const bool released = !task.order.sequences->empty();
+    for (const auto& [buffer, address] : std::exchange(self.pages_with_history, {})) {
+      storage::page& page = buffer->page_at(address);
+      const std::shared_ptr<access_history> history = std::exchange(page.history, nullptr);
+      page.saved = false;
+      for (footprint& one : footprints_of(*history, task.label)) {
+        if (released || suspended) one.by_thread = history;
+        add_footprint(page.footprints, one, task.order.start, gpu.settled);
+      }
+      if (suspended) task.histories_set_aside[page_of(address)] = history;
+      if (buffer->host_visible()) host_buffers_touched.insert(buffer);
+    }
+    for (const auto& [buffer, stores] : std::exchange(self.written, {}))
+      record_writer(*buffer, stores, code_.name);
+    gpu.counts_by_site.resize(gpu.sites.size());
+    for (std::size_t site = 0; site < self.counted.size(); ++site)
+      gpu.counts_by_site[site] += std::exchange(self.counted[site], {});
+    self.last_allocation = nullptr;
+  }
+
+  kernel& code_;
+  storage* workspace_ = nullptr;
+  std::optional<worker> in_order_;
+  std::list<block> resident_;
+  std::list<block> spare_;
+  std::uint64_t next_block_ = 0;
+};
+
+grid::grid(device& gpu, const kernel_call& call, std::shared_ptr<const accessor_label> label,
+           vector_clock start, std::optional<vector_clock> after_primary)
+    : state_(std::make_unique<state>(gpu, call, std::move(label), std::move(start),
+                                     std::move(after_primary))) {}
+
+grid::~grid() = default;
+
+grid_state grid::run(bool awaiting) { return state_->run(awaiting); }
+void grid::report_hang() { state_->report_hang(); }
+const vector_clock& grid::acquired() const { return state_->task.order.acquired; }
+bool grid::waited_before_dependents() const { return state_->task.waited_before_dependents; }
+const std::set<storage*>& grid::host_buffers_touched() const { return state_->host_buffers_touched; }
+
+unsigned resident_blocks_per_multiprocessor(const kernel& code, std::uint64_t threads,
+                                            std::uint64_t dynamic_shared_bytes,
+                                            std::uint64_t registers) {
+  const architecture& model = code.parent->host().model;
+  const std::uint64_t warps = std::max<std::uint64_t>(1, (threads + warp_size - 1) / warp_size);
+  const std::uint64_t shared_bytes =
+      code.shared.static_bytes + dynamic_shared_bytes + model.reserved_shared_bytes();
+  return static_cast<unsigned>(std::min<std::uint64_t>(
+      {model.blocks_per_multiprocessor, model.threads_per_multiprocessor / warp_size / warps,
+       (model.shared_kib_per_multiprocessor << 10) / std::max<std::uint64_t>(shared_bytes, 1),
+       warps_with_registers(registers) / warps}));
+}
+
+}  // namespace lanewise::sim

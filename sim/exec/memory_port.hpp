@@ -1,0 +1,150 @@
+// How instructions reach memory. The port checks bounds and alignment, and hands out the lanes that
+// pass in runs, each within one page:
+//
+//   for (memory_port port(now, request); port.next_run();) {
+//     port.observe();
+//     for (const unsigned lane : lanes_in(port.lanes())) ... port.read(lane, 0, 4) ...
+//   }
+#pragma once
+
+#include "sim/exec/step.hpp"
+
+#include <cstring>
+
+namespace lanewise::sim {
+
+inline std::uint64_t generic_address(const step& now, const address_operand& at, unsigned lane) {
+  return ((now.read(at.base).values[lane] + at.offset) & low_bits(at.base.bits)) +
+         base_of(window_of(at.space));
+}
+
+// For 1, 2, 4 or 8 bytes. Each common size gets a copy of its own, which needs no call.
+inline std::uint64_t read_bytes(const std::byte* data, unsigned bytes) {
+  std::uint64_t value = 0;
+  if (bytes == 4) {
+    std::memcpy(&value, data, 4);
+  } else {
+    bytes == 8 ? std::memcpy(&value, data, 8) : std::memcpy(&value, data, bytes);
+  }
+  return value;
+}
+
+inline void write_bytes(std::byte* data, std::uint64_t value, unsigned bytes) {
+  if (bytes == 4) {
+    std::memcpy(data, &value, 4);
+  } else {
+    bytes == 8 ? std::memcpy(data, &value, 8) : std::memcpy(data, &value, bytes);
+  }
+}
+
+// One warp's access.
+struct memory_request {
+  // Of the active lanes whose address is defined. The others are reported.
+  memory_request(const step& now, const address_operand& at, access_type of_type, unsigned size);
+  // Of one lane.
+  memory_request(unsigned lane, std::uint64_t address, access_type of_type, unsigned size);
+
+  access_type type;
+  unsigned bytes;
+  unsigned alignment = bytes;
+  unsigned item_bytes = bytes;
+  lane_mask lanes;
+  lane_values addresses;  // generic
+};
+
+// Gives a page the launch's history. While blocks run in parallel it also locks the page, and saves
+// it before it is first written.
+class page_guard {
+ public:
+  page_guard(const step& now, storage& buffer, std::uint64_t address, bool will_write);
+  ~page_guard() {
+    if (locked_) page_.busy.clear(std::memory_order_release);
+  }
+  page_guard(const page_guard&) = delete;
+  page_guard& operator=(const page_guard&) = delete;
+
+  [[nodiscard]] storage::page& page() const { return page_; }
+  [[nodiscard]] access_history& history() const { return *page_.history; }
+
+ private:
+  void prepare(const step& now, storage& buffer, std::uint64_t address, bool will_write);
+
+  storage::page& page_;
+  bool locked_ = false;
+};
+
+class memory_port {
+ public:
+  memory_port(const step& now, const memory_request& wanted)
+      : now_(now), wanted_(wanted), remaining_(wanted.lanes) {}
+
+  // Reports and skips the lanes that are at fault. Returns false when no lanes are left.
+  bool next_run();
+  // Shows the run to the checkers. `unchanged_bytes` is as in page_access.
+  void observe(const std::uint32_t* unchanged_bytes = nullptr) const;
+
+  [[nodiscard]] lane_mask lanes() const { return run_; }
+  [[nodiscard]] std::uint64_t address(unsigned lane) const { return wanted_.addresses[lane]; }
+  // Null on the stack and in the parameters.
+  [[nodiscard]] storage* buffer() const { return buffer_; }
+  [[nodiscard]] bool in_shared_memory() const {
+    return buffer_ != nullptr && buffer_->kind == memory_kind::shared;
+  }
+  // Only in global and shared memory.
+  [[nodiscard]] const access_history& history() const { return *history_; }
+
+  // These three take an item of 1, 2, 4 or 8 bytes, at an offset within the lane's access.
+  [[nodiscard]] std::uint64_t peek(unsigned lane, unsigned offset, unsigned bytes) const {
+    return read_bytes(data_for(lane) + offset, bytes);
+  }
+  [[nodiscard]] tracked_value read(unsigned lane, unsigned offset, unsigned bytes) const {
+    const undefined_bits undefined = buffer_ != nullptr
+                                         ? buffer_->undefined_at(address(lane) + offset, bytes)
+                                         : undefined_on_stack(lane, offset, bytes);
+    return {peek(lane, offset, bytes), undefined.mask != 0 ? with_origin(undefined) : undefined};
+  }
+  void write(unsigned lane, unsigned offset, unsigned bytes, const tracked_value& item) const {
+    write_bytes(data_for(lane) + offset, item.value, bytes);
+    if (buffer_ == nullptr) return set_undefined_on_stack(lane, offset, bytes, item.undefined);
+    buffer_->set_undefined(address(lane) + offset, bytes, item.undefined);
+    if (item.undefined.mask != 0 && stores_ != nullptr) stores_->any_undefined = true;
+  }
+
+  // These tell the scheduler whether the warp is spinning on memory or getting on.
+  void count_poll() const;
+  void count_change() const;
+
+ private:
+  [[nodiscard]] std::byte* data_for(unsigned lane) const {
+    return (on_stack_ ? now_.in_warp.stacks[lane].bytes.data() + stack_offset_ : data_) +
+           (address(lane) - first_);
+  }
+  [[nodiscard]] undefined_bits undefined_on_stack(unsigned lane, unsigned offset,
+                                                  unsigned bytes) const;
+  void set_undefined_on_stack(unsigned lane, unsigned offset, unsigned bytes,
+                              undefined_bits undefined) const;
+  [[nodiscard]] undefined_bits with_origin(undefined_bits undefined) const;
+
+  bool find_memory(unsigned lane);
+  bool find_on_stack(unsigned lane);
+  bool choose(unsigned lane, storage* nearest);
+  void check_hidden_alignment() const;
+
+  const step& now_;
+  const memory_request& wanted_;
+  lane_mask remaining_;
+  lane_mask run_ = 0;
+
+  // The object that the run lies in: its first address, its size, and where its bytes are.
+  std::uint64_t first_ = 0;
+  std::uint64_t size_ = 0;
+  std::byte* data_ = nullptr;
+  bool on_stack_ = false;
+  std::uint64_t stack_offset_ = 0;
+  storage* buffer_ = nullptr;
+  worker::stores* stores_ = nullptr;  // only for a store to global memory
+  std::optional<page_guard> guard_;
+  access_history* history_ = nullptr;
+};
+
+}  // namespace lanewise::sim

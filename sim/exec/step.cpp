@@ -1,0 +1,29 @@
+#include "sim/exec/step.hpp"
+
+namespace lanewise::sim {
+
+coordinates position_in(const coordinates& extents, std::uint64_t index) {
+  return {static_cast<std::uint32_t>(index % extents[0]),
+          static_cast<std::uint32_t>(index / extents[0] % extents[1]),
+          static_cast<std::uint32_t>(index / extents[0] / extents[1])};
+}
+
+thread_name step::name_of(std::uint64_t block_index, unsigned thread_index) const {
+  return {position_in(task().shape.grid, block_index), position_in(task().shape.block, thread_index)};
+}
+
+void step::abort(finding_kind kind, const std::string& message) const {
+  report(kind, first_lane(lanes), 0, [&] { return finding{message, {{"here", site()}}}; });
+  throw launch_aborted{grid_state::trapped};
+}
+
+void step::note(const char* message) const {
+  if (self.said.emplace(site(), message).second) gpu().notes.add(message, {"here", site()});
+}
+
+void step::meet(blind_spot which) const {
+  if (self.said.emplace(site(), words_for(which).name.data()).second)
+    gpu().notes.add(which, {"here", site()});
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,156 @@
+// Atomic updates and fences.
+#include "sim/instructions/memory_order.hpp"
+#include "sim/instructions/opcodes.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+// The instruction's `in` holds each item's operand, and for a compare-and-swap the new value too.
+struct update_form {
+  address_operand at;
+  vector_type type;
+  memory_order order;
+  bool compares;
+  bool exchanges;
+  bool adds_floats;
+};
+
+template <class Real, class Bits>
+bool is_rounded_sum(std::uint64_t a_bits, std::uint64_t b_bits) {
+  const auto a = std::bit_cast<Real>(static_cast<Bits>(a_bits));
+  const auto b = std::bit_cast<Real>(static_cast<Bits>(b_bits));
+  const Real sum = a + b;
+  return sum - a != b || sum - b != a;
+}
+
+// Sums that are exact, such as counts, come out the same in any order.
+void note_order_of_sum(const step& now, const memory_port& port, unsigned lane, ptx::type item,
+                       std::uint64_t old, std::uint64_t added) {
+  const bool rounds = item.bits == 64 ? is_rounded_sum<double, std::uint64_t>(old, added)
+                      : item.bits == 32 && !item.packed
+                          ? is_rounded_sum<float, std::uint32_t>(old, added)
+                          : old != 0;
+  if (rounds && has_unordered_updates(port.history(), port.address(lane) % page_bytes))
+    now.note("atomics add floats here in no fixed order, so the sum can differ from run to run");
+}
+
+// Returns whether it changed the item.
+bool update_item(const step& now, memory_port& port, const update_form& form, unsigned lane,
+                 unsigned item) {
+  const instruction& code = now.code;
+  const unsigned bytes = form.type.item.bytes();
+  const tracked_value old = port.read(lane, item * bytes, bytes);
+  const tracked_value given = now.tracked(code.in[item], lane, 8 * bytes);
+  const tracked_value swapped = form.compares ? now.tracked(code.in[1], lane, 8 * bytes) : given;
+  std::array<lane_values, 3> operands;
+  operands[0][0] = old.value;
+  operands[1][0] = given.value;
+  operands[2][0] = swapped.value;
+  code.compute(operands[0], {operands.data(), &operands[1], &operands[2], &operands[2]}, 1, code.how);
+  tracked_value updated{operands[0][0] & low_bits(8 * bytes)};
+  for (const undefined_bits& part :
+       {swapped.undefined, given.undefined, form.exchanges ? undefined_bits{} : old.undefined}) {
+    if (part.mask != 0) updated.undefined = {low_bits(8 * bytes), part.origin};
+  }
+  port.write(lane, item * bytes, bytes, updated);
+  if (form.adds_floats) note_order_of_sum(now, port, lane, form.type.item, old.value, given.value);
+  if (!code.out.empty()) now.set(code.out[item], lane, old);
+  return updated.value != old.value;
+}
+
+void update_run(const step& now, memory_port& port, const update_form& form) {
+  const bool returns_old = !now.code.out.empty();
+  const unsigned bytes = form.type.item.bytes();
+  std::array<std::uint32_t, warp_size> unchanged_bytes;
+  for (const unsigned lane : lanes_in(port.lanes())) {
+    if (returns_old) read_signal(now, port, lane, form.order);
+    const bool same = port.peek(lane, 0, bytes) == now.tracked(now.code.in[0], lane, 8 * bytes).value;
+    unchanged_bytes[lane] = same ? ~0U : 0;
+  }
+  port.observe(form.exchanges ? unchanged_bytes.data() : nullptr);
+  bool any_changed = false;
+  for (const unsigned lane : lanes_in(port.lanes())) {
+    bool changed = false;
+    for (unsigned item = 0; item < form.type.items; ++item)
+      changed |= update_item(now, port, form, lane, item);
+    if (changed || !form.compares) write_signal(now, port, lane, form.order, true);
+    if (returns_old) read_signal(now, port, lane, form.order);  // the earlier lanes', and its own
+    any_changed |= changed;
+  }
+  any_changed ? port.count_change() : port.count_poll();
+}
+
+void update(const step& now, const update_form& form) {
+  const access_kind kind = form.compares ? access_kind::compare_and_swap : access_kind::atomic_write;
+  memory_request wanted(now, form.at, {kind, form.order.how}, form.type.bytes());
+  wanted.item_bytes = form.type.item.bytes();
+  lane_mask skipped = now.lanes;
+  for (memory_port port(now, wanted); port.next_run();) {
+    if (port.buffer() == nullptr) {
+      now.abort(finding_kind::out_of_bounds,
+                "an atomic is applied to a local variable; it works only on global and shared memory");
+    }
+    update_run(now, port, form);
+    skipped &= ~port.lanes();
+  }
+  for (const unsigned lane : lanes_in(skipped)) {
+    for (const operand& result : now.code.out) now.set(result, lane, {});
+  }
+}
+
+void decode_update(builder& out, ptx::opcode& code, const ptx_operands& given) {
+  const std::size_t address = code.name == "atom" ? 1 : 0;
+  code.drop_cache_hints();
+  const ptx::space space = code.take_space();
+  const vector_type type = take_vector_type(code);
+  const memory_order order = take_memory_order(out, code, true);
+  const operation what = atomic_update(code);
+  const update_form form{out.address(operand_at(given, address), space),
+                         type,
+                         order,
+                         what.operands.size() == 3,
+                         what.undefined == propagation::moved_two,
+                         type.item.is_float() && code.name == "add"};
+  instruction made{.selector = form.at.base,
+                   .compute = what.function,
+                   .how = what.how,
+                   .run = [form](const step& now) { update(now, form); },
+                   .accesses_memory = true};
+  for (const ptx::operand& one : items_of(operand_at(given, address + 1)))
+    made.in.push_back(out.source(one, type.item));
+  if (address == 1) {
+    for (const ptx::operand& one : items_of(given[0])) made.out.push_back(out.destination(one));
+  }
+  if (made.in.size() != type.items || made.out.size() != address * type.items)
+    throw ptx::unknown_instruction{};
+  if (form.compares) made.in.push_back(out.source(operand_at(given, address + 2), type.item));
+  out.emit(std::move(made));
+}
+
+void decode_fence(builder& out, ptx::opcode& code, const ptx_operands&) {
+  const std::string_view order = code.take_one_of({"sc", "acq_rel", "acquire", "release"});
+  const std::optional<scope> reach = take_scope(out, code);
+  if (!reach) throw ptx::unknown_instruction{};
+  out.target.traits.sensitive_to_order = true;
+  out.emit({.run = [within = *reach, acquires = order != "release",
+                    releases = order != "acquire"](const step& now) {
+    for (const unsigned lane : lanes_in(now.lanes))
+      now.in_block.order.fence(now.thread(lane), within, acquires, releases);
+  }});
+}
+
+// Proxies are not told apart, so these order nothing more. See blind_spot::proxy_fences.
+void decode_proxy_fence(builder&, ptx::opcode& code, const ptx_operands&) { code.take_space(); }
+
+}  // namespace
+
+opcode_family atomic_opcodes() {
+  return {{"atom", decode_update},
+          {"red", decode_update},
+          {"fence", decode_fence},
+          {"membar", decode_fence},
+          {"fence.proxy.async", decode_proxy_fence},
+          {"fence.mbarrier_init.release.cluster", decode_proxy_fence}};
+}
+
+}  // namespace lanewise::sim

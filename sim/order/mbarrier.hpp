@@ -1,0 +1,34 @@
+// PTX's barrier object in shared memory, which cuda::barrier and cuda::pipeline are made of.
+#pragma once
+
+#include "sim/order/block_order.hpp"
+
+namespace lanewise::sim {
+
+struct mbarrier {
+  unsigned agent;  // stands for the asynchronous copies that complete on it
+  std::int64_t expected = 0;
+  std::int64_t pending = 0;
+  std::int64_t bytes_pending = 0;
+  std::uint64_t phase = 0;
+  bool valid = false;
+  arrivals arrived = {};
+  std::shared_ptr<const arrivals> completed = nullptr;  // as of the end of the last phase
+
+  // Call it after any change to the counts.
+  void complete_phase_if_due() {
+    if (pending != 0 || bytes_pending != 0) return;
+    completed = std::make_shared<const arrivals>(arrived);
+    pending = expected;
+    ++phase;
+  }
+
+  // Returns when a copy counts as made, if this phase waits for it.
+  agent_epoch take_copy(block_order& order) {
+    const agent_epoch made{order.block(), agent, order.now()};
+    arrived.agents[agent] = order.advance();
+    return made;
+  }
+};
+
+}  // namespace lanewise::sim
