@@ -16,51 +16,63 @@ add_subdirectory(host)
 add_library(lanewise_sim STATIC EXCLUDE_FROM_ALL)
 lanewise_own_target(lanewise_sim)
 lanewise_add_unit(lanewise_sim exec HOT
-  exec/access_faults.cpp exec/barriers.cpp exec/builtins.cpp exec/collectives.cpp
-  exec/interpreter.cpp exec/launch.cpp exec/memory_access.cpp exec/undefined_values.cpp
-  checks/finding.cpp checks/ordering.cpp checks/origins.cpp checks/padding.cpp checks/profile.cpp
-  checks/races.cpp checks/reaching_host.cpp
-  memory/global_memory.cpp memory/storage.cpp)
+  checks/finding.cpp checks/footprints.cpp checks/origins.cpp checks/overflow.cpp checks/padding.cpp
+  checks/profile.cpp checks/races.cpp checks/range_access.cpp checks/reaching_host.cpp
+  exec/access_faults.cpp exec/barriers.cpp exec/blocks.cpp exec/calls.cpp exec/grid.cpp
+  exec/interpreter.cpp exec/loop_watch.cpp exec/meetings.cpp exec/memory_port.cpp exec/observers.cpp
+  exec/parallel.cpp exec/step.cpp exec/undefined_values.cpp memory/global_memory.cpp
+  memory/storage.cpp order/block_order.cpp order/vector_clock.cpp)
+lanewise_add_unit(lanewise_sim instructions HOT
+  instructions/arithmetic.cpp instructions/asynchronous_copies.cpp instructions/atomics.cpp
+  instructions/barriers.cpp instructions/builtins.cpp instructions/collectives.cpp
+  instructions/loads_and_stores.cpp instructions/mbarriers.cpp instructions/memory_order.cpp
+  instructions/opcodes.cpp instructions/scheduling.cpp instructions/special_registers.cpp)
 lanewise_add_unit(lanewise_sim integers HOT arithmetic/bits.cpp arithmetic/integers.cpp)
 # Each operation must round once, in the mode that is set when it runs.
 lanewise_add_unit(lanewise_sim floats HOT arithmetic/conversions.cpp arithmetic/floats.cpp
   OPTIONS -frounding-math -ffp-contract=off)
 lanewise_add_unit(lanewise_sim code COOL
-  code/builder.cpp code/debug_code.cpp code/decode_arithmetic.cpp code/decode_memory.cpp
-  code/decode_synchronization.cpp code/decoder.cpp code/module.cpp)
+  code/builder.cpp code/data_flow.cpp code/debug_code.cpp code/decoder.cpp code/module.cpp)
 target_link_libraries(lanewise_sim PUBLIC lanewise_ptx Threads::Threads)
 
+add_library(lanewise_context STATIC EXCLUDE_FROM_ALL)
+lanewise_own_target(lanewise_context)
+lanewise_add_unit(lanewise_context context COOL
+  context/allocations.cpp context/captures.cpp context/context.cpp context/copies.cpp
+  context/graphs.cpp context/host_checker.cpp context/host_memory.cpp context/host_threads.cpp
+  context/issue_log.cpp context/kernels.cpp context/refusal.cpp context/replay.cpp
+  context/reporter.cpp context/scheduler.cpp context/streams.cpp context/synchronization.cpp
+  context/transfers.cpp)
+target_include_directories(lanewise_context SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(lanewise_context
+  PUBLIC lanewise_sim lanewise_events lanewise_host_objects lanewise_debug)
+
 # The stand-in exports all that the real runtime does. A function that is not written here stops the
-# run with its name, and each per-thread-stream twin is an alias.
+# run with its name.
 execute_process(COMMAND ${CMAKE_NM} -D --defined-only ${CUDA_cudart_LIBRARY}
                 OUTPUT_VARIABLE exports COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL " T _*cuda[A-Za-z0-9_]+" exports "${exports}")
 list(TRANSFORM exports REPLACE " T " "")
 set(fallbacks "extern \"C\" void lanewise_unsupported_call(const char*);\n")
-set(aliases "")
 foreach(name ${exports})
-  string(REGEX REPLACE "_pt(sz|ds)$" "" plain ${name})
-  if(NOT plain STREQUAL name AND plain IN_LIST exports)
-    string(APPEND aliases "${name} = ${plain};\n")
-  else()
-    string(APPEND fallbacks
-      "extern \"C\" [[gnu::weak]] void ${name}() { lanewise_unsupported_call(\"${name}\"); }\n")
-  endif()
+  string(APPEND fallbacks
+    "extern \"C\" [[gnu::weak]] void ${name}() { lanewise_unsupported_call(\"${name}\"); }\n")
 endforeach()
 set(soname libcudart.so.${CUDAToolkit_VERSION_MAJOR})
 file(GENERATE OUTPUT fallbacks.cpp CONTENT "${fallbacks}")
-file(GENERATE OUTPUT aliases.ld CONTENT "${aliases}")
 file(GENERATE OUTPUT exports.map
      CONTENT "${soname} { global: cuda*; __cuda*; lanewise_take_activity; local: *; };\n")
 
 add_library(lanewise_stand_in MODULE ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.cpp)
 lanewise_own_target(lanewise_stand_in)
-lanewise_add_unit(lanewise_stand_in runtime COOL
-  runtime/allocation_calls.cpp runtime/channel.cpp runtime/copy_calls.cpp runtime/device_calls.cpp
-  runtime/kernel_calls.cpp runtime/library_calls.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
-target_include_directories(lanewise_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(lanewise_stand_in PRIVATE lanewise_sim lanewise_debug nlohmann_json::nlohmann_json)
-target_link_options(lanewise_stand_in PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld
+lanewise_add_unit(lanewise_stand_in runtime COLD
+  runtime/allocation_calls.cpp runtime/capture_calls.cpp runtime/copy_calls.cpp
+  runtime/device_calls.cpp runtime/graph_calls.cpp runtime/kernel_calls.cpp
+  runtime/library_calls.cpp runtime/node_calls.cpp runtime/node_queries.cpp
+  runtime/per_thread_twins.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
+target_link_libraries(lanewise_stand_in PRIVATE lanewise_context)
+# Its calls to its own functions must not pass through a library that is preloaded before it.
+target_link_options(lanewise_stand_in PRIVATE LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-soname,${soname}
   LINKER:-z,defs)
 # Its file has another name than its soname, so that nothing loads it by accident.

@@ -7,6 +7,7 @@
 #include "sim/limits.hpp"
 #include "sim/memory/global_memory.hpp"
 #include "sim/order/signals.hpp"
+#include "sim/order/timelines.hpp"
 
 #include <functional>
 
@@ -25,8 +26,10 @@ struct device {
   std::uint64_t stack_limit = default_stack_bytes;
   std::uint64_t heap_limit = default_heap_bytes;
   std::uint64_t heap_used = 0;
+  bool heap_is_fixed = false;  // a kernel has called malloc()
 
   global_memory memory;
+  timelines epochs;
   signal_table signals;
   vector_clock settled;  // happens before everything that is yet to run
   std::uint64_t blocks_launched = 0;

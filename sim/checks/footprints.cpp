@@ -19,6 +19,14 @@ bool on_host(const accessor_label& one) {
          one.is == accessor_label::kind::host_function;
 }
 
+// Two host threads' commands may have no order, and yet be kept from overlapping by their streams.
+bool take_turns(const issuer& a, const issuer& b) {
+  using enum issuer::stream_kind;
+  if (a.thread == nullptr || b.thread == nullptr || a.thread == b.thread) return false;
+  return a.stream == b.stream ||
+         (std::min(a.kind, b.kind) == blocking && std::max(a.kind, b.kind) == legacy);
+}
+
 // Whether a race with the older footprint is always also a race with the newer, which comes after it.
 bool stands_for(const footprint& newer, const footprint& older) {
   if (older.by->is != newer.by->is) {
@@ -68,6 +76,7 @@ bool conflict(const accessor_label& a, const access_type& a_type, const accessor
               const access_type& b_type) {
   if (!writes(a_type.kind) && !writes(b_type.kind)) return false;
   if (a.is == accessor_label::kind::host_thread && b.is == a.is) return false;  // not CUDA's affair
+  if (take_turns(a.issued, b.issued)) return false;
   if (a_type.how < strength::is_volatile || b_type.how < strength::is_volatile) return true;
   if (a_type.how == strength::block_scope || b_type.how == strength::block_scope) return true;
   // atomicAdd is atomic only among the device's threads. The host may watch such a word or store to
@@ -85,6 +94,8 @@ void add_footprint(page_footprints& page, const footprint& made, const vector_cl
   const auto same_access = [&](const footprint& one) {
     return one.by == made.by && one.type == made.type && one.site == made.site;
   };
+  if (!page.empty() && same_access(page.back()) && !made.by_thread)
+    return page.back().bytes.add(made.bytes);
   std::erase_if(page, [&](footprint& one) {
     if (one.by == made.by) return false;
     return settled.covers(one.by->when) ||
@@ -134,6 +145,7 @@ finding describe_race(const race_side& later, const race_side& earlier,
                memory};
   if (const char* advice = later.by.advice != nullptr ? later.by.advice : earlier.by.advice)
     made.message += fmt::format(". {}", advice);
+  made.kernel = later.by.kernel.empty() ? earlier.by.kernel : later.by.kernel;
   add_places(later, made.places);
   add_places(earlier, made.places);
   return made;

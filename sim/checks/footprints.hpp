@@ -9,6 +9,15 @@
 
 namespace lanewise::sim {
 
+// The stream that a command went into, and the host thread that put it there.
+struct issuer {
+  enum class stream_kind : std::uint8_t { non_blocking, blocking, legacy };
+
+  const void* thread = nullptr;
+  std::uint64_t stream = 0;
+  stream_kind kind = {};
+};
+
 // A command, or a host thread at one point of its code.
 struct accessor_label {
   enum class kind : std::uint8_t { kernel, transfer, host_function, host_thread };
@@ -18,6 +27,8 @@ struct accessor_label {
   std::string name;  // as in "a copy"
   host_trace at;     // where it was issued, or where the host's code is
   const char* advice = nullptr;  // for a race that is likely to surprise
+  issuer issued = {};
+  std::string_view kernel = {};
 };
 
 // Some of a page's bytes.

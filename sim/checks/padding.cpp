@@ -10,7 +10,7 @@ namespace {
 bool looks_like_padding(const device& gpu, const storage& buffer, std::uint64_t first,
                         std::uint64_t bytes) {
   const origin_id id = buffer.undefined_at(first, 1).origin;
-  return bytes < buffer.widest_store &&
+  return bytes < buffer.writer.widest_store &&
          (id == never_read || bytes % 4 != 0 || gpu.origins[id].from == origin::source::stack);
 }
 
@@ -25,9 +25,8 @@ void learn_item_types(global_memory& memory, const debug::signature& kernel,
       const std::uint64_t offset = parameter_offsets[i] + one.offset;
       if (one.pointee == nullptr || offset + sizeof(address) > parameters.size()) continue;
       std::memcpy(&address, &parameters[offset], sizeof(address));
-      storage* buffer = memory.near(address);
-      if (buffer != nullptr && buffer->holds(address, 1))
-        buffer->item_types.emplace(one.pointee, (address - buffer->address) % one.pointee->bytes);
+      if (storage* buffer = memory.near(address); buffer != nullptr && buffer->holds(address, 1))
+        buffer->item_types.emplace(one.pointee, address % one.pointee->bytes);
     }
   }
 }

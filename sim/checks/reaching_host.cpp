@@ -1,7 +1,5 @@
 #include "sim/checks/reaching_host.hpp"
 
-#include "sim/checks/padding.hpp"
-
 #include <fmt/format.h>
 
 #include <utility>
@@ -9,59 +7,50 @@
 namespace lanewise::sim {
 namespace {
 
-// Calls `action` with the start and the origin of each run of undefined bytes that is not padding.
-template <class Action>
-void for_undefined_runs(const device& gpu, const storage& buffer, std::uint64_t offset,
-                        std::uint64_t end, Action action) {
-  for (std::uint64_t first = buffer.find(false, offset, end); first < end;) {
-    const std::uint64_t last = buffer.find(true, first, end);
-    first = skip_padding(gpu, buffer, first, last);
-    if (first < last) action(first, buffer.undefined_at(first, 1).origin);
-    first = buffer.find(false, last, end);
-  }
-}
-
-void report(device& gpu, const storage& buffer, std::uint64_t offset, origin_id id,
-            const place& use) {
+finding describe_arrival(const device& gpu, const storage& buffer, std::uint64_t address,
+                         origin_id id, const place& use) {
+  const provenance& writer = buffer.writer;
+  const std::shared_ptr<const buffer_label> source = writer.source ? writer.source : buffer.label;
+  const std::string where =
+      fmt::format("offset {} of {}", address - (writer.source ? writer.source_start : buffer.address),
+                  source->name);
   const origin from = gpu.origins[id];
-  finding* made = gpu.findings.add({kind_of(from), nullptr, from.site, buffer.writer_site}, [&] {
-    finding described = id != never_read
-                            ? describe_use(from,
-                                           fmt::format("reaches the host at offset {} of {}",
-                                                       offset, buffer.label->name),
-                                           use)
-                            : finding{fmt::format("bytes that nothing wrote reach the host, from "
-                                                  "offset {} of {} that a kernel wrote in part",
-                                                  offset, buffer.label->name),
-                                      {use}};
-    if (!described.buffer) described.buffer = buffer.label;
-    if (buffer.writer_site != from.site)
-      described.places.push_back({"the kernel writes the buffer here", buffer.writer_site});
-    return described;
-  });
-  if (made != nullptr) made->kernel = buffer.writer_kernel;
+  finding made =
+      id != never_read
+          ? describe_use(from, "reaches the host from " + where, use)
+          : finding{fmt::format("bytes that nothing wrote reach the host, from {}{}", where,
+                                writer.widest_store != 0 ? " that a kernel wrote in part" : ""),
+                    {use}};
+  if (!made.buffer) made.buffer = source;
+  if (writer.source) made.places.push_back({"copied to the host here", 0, writer.copied_at});
+  if (writer.widest_store != 0 && writer.site != from.site)
+    made.places.push_back({"the kernel writes the buffer here", writer.site});
+  made.kernel = writer.kernel;
+  return made;
 }
 
 }  // namespace
 
-void check_copy_to_host(device& gpu, storage& source, std::uint64_t offset, std::uint64_t bytes,
-                        const host_trace& copied_at) {
-  if (source.widest_store == 0) return;
-  if (source.host_visible()) gpu.memory.notice_host_writes();
-  const place use{"copied to the host here", 0, copied_at};
-  for_undefined_runs(gpu, source, offset, offset + bytes, [&](std::uint64_t first, origin_id id) {
-    report(gpu, source, first, id, use);
-  });
+void report_reaching_host(device& gpu, const storage& buffer, std::uint64_t address,
+                          const std::function<place()>& use) {
+  const origin_id id = buffer.undefined_at(address, 1).origin;
+  const origin from = gpu.origins[id];
+  const provenance& writer = buffer.writer;
+  const std::uint64_t writer_identity =
+      writer.widest_store != 0
+          ? writer.site
+          : identity_of((writer.source ? *writer.source : *buffer.label).allocated_at);
+  gpu.findings.add({kind_of(from), nullptr, from.site, writer_identity},
+                   [&] { return describe_arrival(gpu, buffer, address, id, use()); });
 }
 
-void check_host_visible_memory(device& gpu, const host_trace& launched_at) {
-  for (storage* buffer : gpu.memory.host_visible()) {
-    if (!std::exchange(buffer->holds_undefined_stores, false)) continue;
-    const place use{"launched here", 0, launched_at};
-    for_undefined_runs(gpu, *buffer, 0, buffer->size, [&](std::uint64_t first, origin_id id) {
-      if (id != never_read) report(gpu, *buffer, first, id, use);
-    });
-  }
+void check_undefined_stores(device& gpu, storage& buffer, const host_trace& launched_at) {
+  if (!std::exchange(buffer.holds_undefined_stores, false)) return;
+  for_each_undefined_run(gpu, buffer, buffer.address, buffer.size,
+                         [&](std::uint64_t first, std::uint64_t) {
+    if (buffer.undefined_at(first, 1).origin == never_read) return;
+    report_reaching_host(gpu, buffer, first, [&] { return place{"launched here", 0, launched_at}; });
+  });
 }
 
 }  // namespace lanewise::sim

@@ -1,15 +1,29 @@
-// Undefined bytes that reach the host from a buffer that a kernel wrote.
+// Undefined bytes that reach the host.
 #pragma once
 
-#include "sim/device.hpp"
+#include "sim/checks/padding.hpp"
 
 namespace lanewise::sim {
 
-void check_copy_to_host(device& gpu, storage& source, std::uint64_t offset, std::uint64_t bytes,
-                        const host_trace& copied_at);
+// Calls `action` with the address and the size of each run of undefined bytes that is not padding.
+template <class Action>
+void for_each_undefined_run(const device& gpu, const storage& buffer, std::uint64_t address,
+                            std::uint64_t bytes, Action action) {
+  const std::uint64_t end = address + bytes;
+  for (std::uint64_t first = buffer.find(false, address, end); first < end;) {
+    const std::uint64_t last = buffer.find(true, first, end);
+    first = skip_padding(gpu, buffer, first, last);
+    if (first < last) action(first, last - first);
+    first = buffer.find(false, last, end);
+  }
+}
 
-// The host reads managed and pinned memory unseen, so there an undefined value counts once it is
-// stored.
-void check_host_visible_memory(device& gpu, const host_trace& launched_at);
+// Reports the undefined byte at this address. `use` returns the place where the host gets it.
+void report_reaching_host(device& gpu, const storage& buffer, std::uint64_t address,
+                          const std::function<place()>& use);
+
+// For when the host's reads cannot be seen: an undefined value counts once a kernel has stored it
+// in managed or pinned memory.
+void check_undefined_stores(device& gpu, storage& buffer, const host_trace& launched_at);
 
 }  // namespace lanewise::sim

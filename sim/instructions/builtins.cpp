@@ -101,6 +101,7 @@ std::uint64_t heap_bytes_for(std::uint64_t bytes) {
 std::uint64_t allocate_block(const step& now, unsigned lane) {
   device& gpu = now.gpu();
   const std::uint64_t bytes = caller(now, lane).argument(0);
+  gpu.heap_is_fixed = true;
   if (bytes > gpu.heap_limit || gpu.heap_used + heap_bytes_for(bytes) > gpu.heap_limit) {
     now.note("malloc() returns null here: the heap is full; see cudaLimitMallocHeapSize");
     return 0;

@@ -39,8 +39,9 @@ struct provenance {
   unsigned widest_store = 0;  // in bytes; 0 if no kernel has written it
   site_id site = 0;
   std::string kernel = {};
-  // These two are set once the bytes have been copied to the host.
+  // These are set once the bytes have been copied to the host.
   std::shared_ptr<const buffer_label> source = nullptr;
+  std::uint64_t source_start = 0;  // where the source's first byte would lie in the copy
   host_trace copied_at = {};
 };
 

@@ -40,8 +40,13 @@ class signal_table {
   }
 
   [[nodiscard]] bool empty() const { return by_address_.empty(); }
-  // For when all that has happened comes before all that will.
-  void clear() { by_address_.clear(); }
+  // For when `settled` comes before all that is yet to run.
+  void forget_before(const vector_clock& settled) {
+    std::erase_if(by_address_, [&](auto& entry) {
+      std::erase_if(entry.second, [&](const signal& one) { return settled.covers(one.by); });
+      return entry.second.empty();
+    });
+  }
 
  private:
   std::unordered_map<std::uint64_t, std::vector<signal>> by_address_;

@@ -57,19 +57,23 @@ Header read(std::span<const std::byte> bytes) {
   return header;
 }
 
-std::optional<entry> oldest_ptx(std::span<const std::byte> entries) {
-  std::optional<entry> oldest;
+std::optional<entry> nearest_ptx(std::span<const std::byte> entries, unsigned architecture) {
+  const auto distance = [=](const entry_header& one) {
+    const std::int64_t newer_by = std::int64_t{one.architecture} - architecture;
+    return std::pair(newer_by > 0, std::abs(newer_by));
+  };
+  std::optional<entry> nearest;
   while (!entries.empty()) {
     const auto header = read<entry_header>(entries);
     require(header.header_bytes >= sizeof(entry_header) && header.header_bytes <= entries.size() &&
                 header.padded_bytes <= entries.size() - header.header_bytes,
             "an entry does not fit");
-    if (header.kind == ptx_kind && (!oldest || header.architecture < oldest->header.architecture)) {
-      oldest = {header, entries.subspan(header.header_bytes, header.padded_bytes)};
+    if (header.kind == ptx_kind && (!nearest || distance(header) < distance(nearest->header))) {
+      nearest = {header, entries.subspan(header.header_bytes, header.padded_bytes)};
     }
     entries = entries.subspan(header.header_bytes + header.padded_bytes);
   }
-  return oldest;
+  return nearest;
 }
 
 std::string text_of(const entry& found, std::size_t most_bytes) {
@@ -105,13 +109,13 @@ std::size_t fatbin_bytes(std::span<const std::byte, fatbin_header_bytes> header)
   return container.header_bytes + container.content_bytes;
 }
 
-std::string ptx_in(std::span<const std::byte> fatbin, std::size_t most_bytes) {
+std::string ptx_in(std::span<const std::byte> fatbin, unsigned architecture, std::size_t most_bytes) {
   const auto container = read<container_header>(fatbin);
   require(fatbin_bytes(fatbin.first<fatbin_header_bytes>()) <= fatbin.size(), "it is cut short");
-  const auto found = oldest_ptx(fatbin.subspan(container.header_bytes, container.content_bytes));
+  const auto found = nearest_ptx(fatbin.subspan(container.header_bytes, container.content_bytes), architecture);
   if (!found) {
     throw cannot_simulate(
-        "a module has no PTX; build for a virtual architecture, as -arch=sm_80 does, and without "
+        "a module has no PTX; build for a virtual architecture, as -arch=sm_90 does, and without "
         "-rdc");
   }
   std::string text = text_of(*found, most_bytes);

@@ -1,15 +1,11 @@
 // The device's description, and errors.
 #include "sim/runtime/runtime.hpp"
 
-#include <cstring>
-
 using namespace lanewise::sim;
 
 namespace {
 
-constexpr int registers = 65536;
 constexpr int constant_bytes = 65536;
-constexpr int l2_bytes = 50 << 20;
 constexpr int memory_bus_bits = 5120;
 
 void require_device(int device) {
@@ -17,39 +13,41 @@ void require_device(int device) {
 }
 
 cudaError_t give(const char* call, int* result, int value) {
-  return serve(call, [&](runtime&) { result_at(result) = value; });
+  return serve(call, [&](context&) { result_at(result) = value; });
 }
 
 // Any other attribute is of something that the simulator does not have.
-std::uint64_t value_of(cudaDeviceAttr attribute) {
+std::uint64_t value_of(const architecture& model, cudaDeviceAttr attribute) {
   switch (attribute) {
-    case cudaDevAttrMaxThreadsPerBlock: return h100::threads_per_block;
+    case cudaDevAttrMaxThreadsPerBlock: return most_threads_per_block;
     case cudaDevAttrMaxBlockDimX:
     case cudaDevAttrMaxBlockDimY:
     case cudaDevAttrMaxBlockDimZ:
-      return h100::block_extents[static_cast<std::size_t>(attribute - cudaDevAttrMaxBlockDimX)];
+      return most_block_extents[static_cast<std::size_t>(attribute - cudaDevAttrMaxBlockDimX)];
     case cudaDevAttrMaxGridDimX:
     case cudaDevAttrMaxGridDimY:
     case cudaDevAttrMaxGridDimZ:
-      return h100::grid_extents[static_cast<std::size_t>(attribute - cudaDevAttrMaxGridDimX)];
-    case cudaDevAttrMaxSharedMemoryPerBlock: return h100::shared_bytes_per_block;
-    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return h100::shared_bytes_opted_in;
-    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return h100::shared_bytes_per_multiprocessor;
-    case cudaDevAttrReservedSharedMemoryPerBlock: return reserved_shared_bytes;
+      return most_grid_extents[static_cast<std::size_t>(attribute - cudaDevAttrMaxGridDimX)];
+    case cudaDevAttrMaxSharedMemoryPerBlock: return default_shared_bytes;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return model.shared_bytes_opted_in();
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return model.shared_kib_per_multiprocessor << 10;
+    case cudaDevAttrReservedSharedMemoryPerBlock: return model.reserved_shared_bytes();
     case cudaDevAttrTotalConstantMemory: return constant_bytes;
     case cudaDevAttrWarpSize: return warp_size;
     case cudaDevAttrMaxPitch: return INT32_MAX;
     case cudaDevAttrMaxRegistersPerBlock:
-    case cudaDevAttrMaxRegistersPerMultiprocessor: return registers;
+    case cudaDevAttrMaxRegistersPerMultiprocessor: return registers_per_multiprocessor;
     case cudaDevAttrClockRate: return 1'980'000;
     case cudaDevAttrMemoryClockRate: return 2'619'000;
     case cudaDevAttrGlobalMemoryBusWidth: return memory_bus_bits;
-    case cudaDevAttrL2CacheSize: return l2_bytes;
-    case cudaDevAttrMultiProcessorCount: return h100::multiprocessors;
-    case cudaDevAttrMaxThreadsPerMultiProcessor: return h100::threads_per_multiprocessor;
-    case cudaDevAttrMaxBlocksPerMultiprocessor: return h100::blocks_per_multiprocessor;
-    case cudaDevAttrComputeCapabilityMajor: return 9;
-    case cudaDevAttrAsyncEngineCount:
+    case cudaDevAttrL2CacheSize: return model.l2_mib << 20;
+    case cudaDevAttrMultiProcessorCount: return model.multiprocessors;
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return model.threads_per_multiprocessor;
+    case cudaDevAttrMaxBlocksPerMultiprocessor: return model.blocks_per_multiprocessor;
+    case cudaDevAttrComputeCapabilityMajor: return model.number / 10;
+    case cudaDevAttrComputeCapabilityMinor: return model.number % 10;
+    case cudaDevAttrAsyncEngineCount: return 2;
+    case cudaDevAttrStreamPrioritiesSupported:
     case cudaDevAttrCanMapHostMemory:
     case cudaDevAttrConcurrentKernels:
     case cudaDevAttrConcurrentManagedAccess:
@@ -62,11 +60,11 @@ std::uint64_t value_of(cudaDeviceAttr attribute) {
   }
 }
 
-void describe(cudaDeviceProp& device) {
-  const auto set = []<class Field>(Field& field, cudaDeviceAttr attribute) {
-    field = static_cast<Field>(value_of(attribute));
+void describe(const architecture& model, cudaDeviceProp& device) {
+  const auto set = [&]<class Field>(Field& field, cudaDeviceAttr attribute) {
+    field = static_cast<Field>(value_of(model, attribute));
   };
-  std::strcpy(device.name, "Lanewise simulator (an H100's limits)");
+  fmt::format_to(device.name, "Lanewise simulator ({} limits)", model.card);
   for (int axis = 0; axis < 3; ++axis) {
     set(device.maxThreadsDim[axis], static_cast<cudaDeviceAttr>(cudaDevAttrMaxBlockDimX + axis));
     set(device.maxGridSize[axis], static_cast<cudaDeviceAttr>(cudaDevAttrMaxGridDimX + axis));
@@ -87,7 +85,9 @@ void describe(cudaDeviceProp& device) {
   set(device.maxThreadsPerMultiProcessor, cudaDevAttrMaxThreadsPerMultiProcessor);
   set(device.maxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor);
   set(device.major, cudaDevAttrComputeCapabilityMajor);
-  device.asyncEngineCount = device.canMapHostMemory = device.concurrentKernels =
+  set(device.minor, cudaDevAttrComputeCapabilityMinor);
+  set(device.asyncEngineCount, cudaDevAttrAsyncEngineCount);
+  device.streamPrioritiesSupported = device.canMapHostMemory = device.concurrentKernels =
       device.concurrentManagedAccess = device.cooperativeLaunch = device.hostRegisterSupported =
           device.managedMemory = device.memoryPoolsSupported = device.unifiedAddressing = 1;
 #if CUDART_VERSION < 13000
@@ -96,55 +96,25 @@ void describe(cudaDeviceProp& device) {
 #endif
 }
 
-struct error_words {
-  const char* name;
-  const char* text;
-};
-
-// The errors that the simulator gives.
-error_words words_for(cudaError_t code) {
-  switch (code) {
-    case cudaSuccess: return {"cudaSuccess", "no error"};
-    case cudaErrorInvalidValue: return {"cudaErrorInvalidValue", "invalid argument"};
-    case cudaErrorMemoryAllocation: return {"cudaErrorMemoryAllocation", "out of memory"};
-    case cudaErrorInvalidConfiguration:
-      return {"cudaErrorInvalidConfiguration", "invalid configuration argument"};
-    case cudaErrorInvalidPitchValue:
-      return {"cudaErrorInvalidPitchValue", "invalid pitch argument"};
-    case cudaErrorInvalidSymbol: return {"cudaErrorInvalidSymbol", "invalid device symbol"};
-    case cudaErrorInvalidMemcpyDirection:
-      return {"cudaErrorInvalidMemcpyDirection", "invalid copy direction"};
-    case cudaErrorInvalidDeviceFunction:
-      return {"cudaErrorInvalidDeviceFunction", "invalid device function"};
-    case cudaErrorInvalidDevice: return {"cudaErrorInvalidDevice", "invalid device ordinal"};
-    case cudaErrorInvalidPtx: return {"cudaErrorInvalidPtx", "the PTX cannot be compiled"};
-    case cudaErrorInvalidResourceHandle:
-      return {"cudaErrorInvalidResourceHandle", "invalid resource handle"};
-    case cudaErrorSymbolNotFound: return {"cudaErrorSymbolNotFound", "named symbol not found"};
-    case cudaErrorAssert: return {"cudaErrorAssert", "device-side assert triggered"};
-    case cudaErrorLaunchFailure: return {"cudaErrorLaunchFailure", "unspecified launch failure"};
-    case cudaErrorCooperativeLaunchTooLarge:
-      return {"cudaErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"};
-    case cudaErrorHostMemoryAlreadyRegistered:
-      return {"cudaErrorHostMemoryAlreadyRegistered", "the memory is already registered"};
-    case cudaErrorHostMemoryNotRegistered:
-      return {"cudaErrorHostMemoryNotRegistered", "the memory is not registered"};
-    default: return {"unrecognized error code", "unrecognized error code"};
-  }
-}
-
-cudaError_t last_error(bool clear) {
-  runtime& state = runtime::get();
-  const std::scoped_lock lock(state.mutex);
-  return state.last_error(clear);
+// The stack and the heap are the simulator's own. The other limits are only remembered.
+std::uint64_t& limit_in(device& gpu, cudaLimit limit) {
+  static std::map<cudaLimit, std::uint64_t> others{{cudaLimitPrintfFifoSize, 1 << 20},
+                                                   {cudaLimitDevRuntimePendingLaunchCount, 2048},
+                                                   {cudaLimitMaxL2FetchGranularity, 64},
+                                                   {cudaLimitPersistingL2CacheSize, 0}};
+  if (limit == cudaLimitStackSize) return gpu.stack_limit;
+  if (limit == cudaLimitMallocHeapSize) return gpu.heap_limit;
+  const bool has_depth = limit == cudaLimitDevRuntimeSyncDepth && gpu.model.number < 90;
+  require(has_depth || others.contains(limit), cudaErrorUnsupportedLimit, "the device has no such limit");
+  return others[limit];
 }
 
 }  // namespace
 
 cudaError_t cudaGetLastError() { return last_error(true); }
 cudaError_t cudaPeekAtLastError() { return last_error(false); }
-const char* cudaGetErrorName(cudaError_t code) { return words_for(code).name; }
-const char* cudaGetErrorString(cudaError_t code) { return words_for(code).text; }
+const char* cudaGetErrorName(cudaError_t code) { return describe_error(code).name; }
+const char* cudaGetErrorString(cudaError_t code) { return describe_error(code).text; }
 
 cudaError_t cudaGetDeviceCount(int* count) { return give(__func__, count, 1); }
 cudaError_t cudaGetDevice(int* device) { return give(__func__, device, 0); }
@@ -156,20 +126,20 @@ cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) {
 cudaError_t cudaDeviceCanAccessPeer(int* can, int, int) { return give(__func__, can, 0); }
 
 cudaError_t cudaSetDevice(int device) {
-  return serve(__func__, [&](runtime&) { require_device(device); });
+  return serve(__func__, [&](context&) { require_device(device); });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return serve(__func__, [&](runtime&) {
+  return serve(__func__, [&](context& state) {
     require_device(device);
-    result_at(value) = static_cast<int>(value_of(attribute));
+    result_at(value) = static_cast<int>(value_of(state.gpu.model, attribute));
   });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return serve("cudaGetDeviceProperties", [&](runtime& state) {
+  return serve("cudaGetDeviceProperties", [&](context& state) {
     require_device(device);
-    describe(result_at(properties) = {});
+    describe(state.gpu.model, result_at(properties) = {});
     properties->totalGlobalMem = state.gpu.memory.capacity();
   });
 }
@@ -181,18 +151,27 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaDeviceReset() {
-  runtime& state = runtime::get();
-  const std::scoped_lock lock(state.mutex);
-  state.synchronize();
-  state.gpu.memory.free_allocations();
-  state.streams.clear();
-  state.fatal_error = cudaSuccess;
-  ++state.resets;
-  return cudaSuccess;
+  {
+    context& state = the_context();
+    const context_lock lock(state);
+    state.work.fatal_error = cudaSuccess;
+  }
+  return serve(__func__, [](context& state) { state.reset(); });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return serve(__func__, [&](context& state) { result_at(value) = limit_in(state.gpu, limit); });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return serve(__func__, [&](context& state) {
+    require(limit != cudaLimitMallocHeapSize || !state.gpu.heap_is_fixed, cudaErrorInvalidValue,
+            "the heap's size cannot change once a kernel has used malloc()");
+    limit_in(state.gpu, limit) = value;
+  });
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned) { return accept(__func__); }
-cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return accept(__func__); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return accept(__func__); }
 // NOLINTBEGIN(readability-identifier-naming): their header is an optional part of the toolkit
 extern "C" cudaError_t cudaProfilerStart() { return accept(__func__); }

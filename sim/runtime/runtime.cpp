@@ -1,8 +1,8 @@
 #include "sim/runtime/runtime.hpp"
 
-#include "sim/ptx/fatbin.hpp"
 #include "sim/runtime/settings.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -12,11 +12,9 @@
 namespace lanewise::sim {
 namespace {
 
-constexpr int could_not_judge = 2;
-
 struct pending_error {
   cudaError_t code = cudaSuccess;
-  std::size_t refusal = 0;
+  std::optional<std::size_t> refusal = {};
 };
 
 thread_local pending_error pending;
@@ -26,31 +24,34 @@ std::uint64_t number_set(const char* name, std::uint64_t otherwise) {
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
 }
 
-limits limits_set() {
+context_settings settings_from_environment() {
   const limits usual;
-  return {number_set(setting::memory_bytes, usual.memory_bytes),
-          number_set(setting::ptx_bytes, usual.ptx_bytes), number_set(setting::steps, usual.steps)};
+  auto* find_hooks = reinterpret_cast<host_hooks_function*>(dlsym(RTLD_DEFAULT, host_hooks_symbol));
+  return {{number_set(setting::memory_bytes, usual.memory_bytes),
+           number_set(setting::ptx_bytes, usual.ptx_bytes), number_set(setting::steps, usual.steps),
+           static_cast<unsigned>(number_set(setting::architecture, usual.architecture))},
+          number_set(setting::profile, 0) != 0,
+          std::getenv(setting::channel),
+          find_hooks != nullptr ? find_hooks() : nullptr};
 }
 
 // These reach the driver without passing through the runtime.
-int refuse_gpu_library(dl_phdr_info* object, std::size_t /*size*/, void* state) {
+int refuse_gpu_library(dl_phdr_info* object, std::size_t /*size*/, void* reports) {
   const std::string_view path = object->dlpi_name;
   const std::string_view file = path.substr(path.rfind('/') + 1);
   for (const char* name : {"libcublas", "libcufft", "libcurand", "libcusparse", "libcusolver",
                            "libcudnn", "libnccl", "libnpp", "libcuda.so"}) {
     if (file.starts_with(name))
-      static_cast<runtime*>(state)->stop(
-          fmt::format("the program uses {}, which is not supported", file));
+      static_cast<reporter*>(reports)->stop(fmt::format("the program uses {}, which is not supported", file));
   }
   return 0;
 }
 
 // Not safe in a signal handler, but the process is lost anyway.
-void tell_of_crash(int signal, siginfo_t* details, void* /*context*/) {
-  const runtime& state = runtime::get();
-  state.events.crashed(trace_here(),
-                       signal == SIGSEGV && state.gpu.memory.in_device_range(
-                                                reinterpret_cast<std::uint64_t>(details->si_addr)));
+void tell_of_crash(int signal, siginfo_t* details, void* /*registers*/) {
+  const context& state = the_context();
+  if (state.host.hooks() != nullptr) state.host.hooks()->set_muted(true);
+  state.reports.crashed(signal == SIGSEGV && state.gpu.memory.in_device_range(number_of(details->si_addr)));
   std::raise(signal);
 }
 
@@ -66,89 +67,70 @@ void watch_for_crashes() {
 }
 
 void finish() {
-  runtime& state = runtime::get();
-  const std::scoped_lock lock(state.mutex);
-  state.synchronize();
-  state.events.totals(state.gpu);
+  context& state = the_context();
+  const context_lock lock(state);
+  state.reports.or_stop([&] { state.finish(); });
+}
+
+context* start() {
+  const char* channel = std::getenv(setting::channel);
+  try {
+    auto* made = new context(settings_from_environment());
+    dl_iterate_phdr(refuse_gpu_library, &made->reports);
+    if (channel != nullptr) watch_for_crashes();
+    std::atexit(finish);
+    return made;
+  } catch (const cannot_simulate& failure) {
+    if (channel == nullptr) fmt::print(stderr, "lanewise: {}\n", failure.what());
+    event_sender(channel).send(event::stopping{failure.what()});
+    _exit(could_not_judge);
+  }
+}
+
+cudaError_t run_call(context& state, const char* call, call_body body, bool has_result) {
+  state.reports.progress(call);
+  if (state.work.fatal_error != cudaSuccess) return state.work.fatal_error;
+  try {
+    require(!host_threads::in_host_function(), cudaErrorNotPermitted,
+            "a stream's host function must not call CUDA");
+    body(state);
+    return cudaSuccess;
+  } catch (const refusal& refused) {
+    if (refused.code == cudaErrorNotReady && refused.why.empty()) return refused.code;
+    pending = {refused.code};
+    if (!refused.why.empty())
+      pending.refusal = state.reports.refused(call, has_result, refused, trace_here());
+    return refused.code;
+  }
 }
 
 }  // namespace
 
-module& binary::load() {
-  if (loaded) return *loaded;
-  device& gpu = runtime::get().gpu;
-  const std::size_t bytes = ptx::fatbin_bytes(
-      std::span<const std::byte, ptx::fatbin_header_bytes>(fatbin, ptx::fatbin_header_bytes));
-  loaded = std::make_unique<module>(gpu, ptx::ptx_in({fatbin, bytes}, gpu.limits.ptx_bytes));
-  return *loaded;
-}
-
-runtime::runtime()
-    : events(static_cast<int>(number_set(setting::channel, UINT64_MAX))),
-      gpu(limits_set(), number_set(setting::profile, 0) != 0) {
-  gpu.on_progress = [this](const std::string& kernel, std::uint64_t done, std::uint64_t blocks) {
-    events.progress(kernel, done, blocks);
-  };
-  dl_iterate_phdr(refuse_gpu_library, this);
-  if (events.open()) watch_for_crashes();
-  std::atexit(finish);
-}
-
-runtime& runtime::get() {
-  static runtime& only = *[] {
-    try {
-      return new runtime;
-    } catch (const cannot_simulate& failure) {
-      fmt::print(stderr, "lanewise: {}\n", failure.what());
-      _exit(could_not_judge);
-    }
-  }();
+context& the_context() {
+  static context& only = *start();
   return only;
 }
 
-cudaError_t runtime::refuse(const char* call, const refusal& refused) {
-  pending = {refused.code,
-             events.refused(call, cudaGetErrorName(refused.code), refused.why, trace_here())};
-  return refused.code;
+// NOLINTNEXTLINE(bugprone-exception-escape): if even a failure cannot be reported, the run must end
+cudaError_t serve(const char* call, call_body body, bool has_result) noexcept {
+  context& state = the_context();
+  const context_lock lock(state);
+  return state.reports.or_stop([&] {
+    const cudaError_t result = run_call(state, call, body, has_result);
+    if (!host_threads::in_host_function()) state.work.catch_up();
+    state.reports.flush();
+    return result;
+  });
 }
 
-cudaError_t runtime::last_error(bool clear) {
+cudaError_t last_error(bool clear) {
+  context& state = the_context();
+  const context_lock lock(state);
   const cudaError_t code = pending.code;
-  if (code != cudaSuccess)
-    events.fetched(pending.refusal, clear ? "cudaGetLastError" : "cudaPeekAtLastError",
-                   trace_here());
+  if (pending.refusal)
+    state.reports.error_fetched(*pending.refusal, clear ? "cudaGetLastError" : "cudaPeekAtLastError");
   if (clear) pending = {};
-  return code != cudaSuccess ? code : fatal_error;
-}
-
-void runtime::synchronize() {
-  std::fwrite(gpu.printed.data(), 1, gpu.printed.size(), stdout);
-  gpu.printed.clear();
-}
-
-void runtime::stop(const std::string& why) {
-  synchronize();
-  std::fflush(stdout);
-  events.findings(gpu);
-  events.stopping(why);
-  if (!events.open()) fmt::print(stderr, "lanewise: {}\n", why);
-  _exit(could_not_judge);
-}
-
-void runtime::require_stream(cudaStream_t stream) const {
-  const bool built_in =
-      stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-  require(built_in || streams.contains(stream), cudaErrorInvalidResourceHandle,
-          "the stream was never created, or has been destroyed");
-}
-
-storage& runtime::variable(const void* symbol) {
-  const auto found = variables.find(symbol);
-  require(found != variables.end(), cudaErrorInvalidSymbol,
-          "the symbol is not a __device__ or __constant__ variable");
-  storage* memory = found->second.home->load().variable(found->second.name);
-  require(memory != nullptr, cudaErrorInvalidSymbol, "the device code has no such variable");
-  return *memory;
+  return code != cudaSuccess ? code : state.work.fatal_error;
 }
 
 }  // namespace lanewise::sim
@@ -157,14 +139,16 @@ using namespace lanewise::sim;
 
 // What every function of the real runtime that is not written here leads to.
 extern "C" [[noreturn]] void lanewise_unsupported_call(const char* name) {
-  runtime::get().stop(fmt::format("the program calls {}, which is not supported", name));
+  context& state = the_context();
+  const context_lock lock(state);
+  state.reports.stop(fmt::format("the program calls {}, which is not supported", name));
 }
 
 extern "C" void lanewise_take_activity(activity* taken) {
   static std::uint64_t findings_told = 0;
   static std::string latest;
-  runtime& state = runtime::get();
-  const std::scoped_lock lock(state.mutex);
+  context& state = the_context();
+  const context_lock lock(state);
   *taken = {};
   for (const counts& counted : std::exchange(state.gpu.counts_by_site, {}))
     taken->counted += counted;

@@ -1,162 +1,139 @@
-// Streams and events. No work is ever outstanding, and no stream is ever being captured.
+// Streams and events.
+#include "sim/context/synchronization.hpp"
 #include "sim/runtime/runtime.hpp"
-
-#include <chrono>
 
 using namespace lanewise::sim;
 
 namespace {
 
-struct event {
-  bool keeps_time;
-  std::optional<std::chrono::steady_clock::time_point> recorded = {};
+cudaError_t create_stream(const char* call, cudaStream_t* stream, unsigned flags, int priority) {
+  return serve(call, [&](context& state) {
+    result_at(stream) =
+        pointer_from<cudaStream_t>(state.streams.create((flags & cudaStreamNonBlocking) == 0, priority));
+  });
+}
+
+cudaError_t create_event(const char* call, cudaEvent_t* event, unsigned flags) {
+  return serve(call, [&](context& state) {
+    result_at(event) =
+        pointer_from<cudaEvent_t>(state.streams.create_event((flags & cudaEventDisableTiming) == 0));
+  });
+}
+
+cudaError_t serve_record(const char* call, cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return serve(call, [&](context& state) {
+    record_event(state, number_of(event), handle_of(stream), (flags & cudaEventRecordExternal) != 0);
+  });
+}
+
+void answer_query(bool ready) {
+  if (!ready) throw refusal{cudaErrorNotReady, ""};
+}
+
+struct stream_callback {
+  cudaStreamCallback_t function;
+  cudaStream_t stream;
+  void* data;
+
+  static void call_once(void* erased) {
+    const std::unique_ptr<stream_callback> self(static_cast<stream_callback*>(erased));
+    self->function(self->stream, cudaSuccess, self->data);
+  }
 };
-
-// Handles are serial numbers, so a stale one is never taken for a new one.
-template <class Handle>
-Handle new_handle() {
-  static std::uintptr_t issued = 0x1000;
-  return reinterpret_cast<Handle>(++issued);
-}
-
-std::map<cudaEvent_t, event>& events() {
-  static auto& all = *new std::map<cudaEvent_t, event>;
-  return all;
-}
-
-event& event_of(cudaEvent_t handle) {
-  const auto found = events().find(handle);
-  require(found != events().end(), cudaErrorInvalidResourceHandle,
-          "the event was never created, or has been destroyed");
-  return found->second;
-}
-
-cudaError_t create_stream(const char* call, cudaStream_t* stream, unsigned flags) {
-  return serve(call, [&](runtime& state) {
-    state.streams[result_at(stream) = new_handle<cudaStream_t>()] = flags;
-  });
-}
-
-cudaError_t create_event(const char* call, cudaEvent_t* handle, unsigned flags) {
-  return serve(call, [&](runtime&) {
-    events()[result_at(handle) = new_handle<cudaEvent_t>()] = {(flags & cudaEventDisableTiming) ==
-                                                               0};
-  });
-}
-
-cudaError_t wait_for(const char* call, cudaStream_t stream,
-                     std::optional<cudaEvent_t> handle = {}) {
-  return serve(call, [&](runtime& state) {
-    state.require_stream(stream);
-    if (handle) event_of(*handle);
-    state.synchronize();
-  });
-}
-
-cudaError_t record(const char* call, cudaEvent_t handle, cudaStream_t stream) {
-  return serve(call, [&](runtime& state) {
-    state.require_stream(stream);
-    event_of(handle).recorded = std::chrono::steady_clock::now();
-  });
-}
 
 }  // namespace
 
-cudaError_t cudaStreamCreate(cudaStream_t* stream) { return create_stream(__func__, stream, 0); }
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return create_stream(__func__, stream, 0, 0); }
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return create_stream(__func__, stream, flags);
+  return create_stream(__func__, stream, flags, 0);
 }
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
-  return create_stream(__func__, stream, flags);
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return create_stream(__func__, stream, flags, priority);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return serve(__func__, [&](runtime& state) {
-    require(state.streams.erase(stream) == 1, cudaErrorInvalidResourceHandle,
-            "the stream was never created, or has been destroyed");
-  });
+  return serve(__func__, [&](context& state) { state.streams.destroy(handle_of(stream)); });
 }
 
-cudaError_t cudaDeviceSynchronize() { return wait_for(__func__, nullptr); }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return wait_for(__func__, stream); }
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return wait_for(__func__, stream); }
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t handle, unsigned) {
-  return wait_for(__func__, stream, handle);
+cudaError_t cudaDeviceSynchronize() {
+  return serve(__func__, [](context& state) { synchronize_device(state); });
 }
-cudaError_t cudaEventSynchronize(cudaEvent_t handle) { return wait_for(__func__, nullptr, handle); }
-cudaError_t cudaEventQuery(cudaEvent_t handle) { return wait_for(__func__, nullptr, handle); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return serve(__func__, [&](context& state) { synchronize_stream(state, handle_of(stream)); });
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return serve(__func__, [&](context& state) { synchronize_event(state, number_of(event)); });
+}
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return serve(__func__, [&](context& state) { answer_query(query_stream(state, handle_of(stream))); });
+}
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return serve(__func__, [&](context& state) { answer_query(query_event(state, number_of(event))); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return serve(__func__, [&](context& state) {
+    wait_for_event(state, handle_of(stream), number_of(event), (flags & cudaEventWaitExternal) != 0);
+  });
+}
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return serve(__func__, [&](runtime& state) {
-    state.require_stream(stream);
-    result_at(id) = state.resets << 32 |
-                    reinterpret_cast<std::uintptr_t>(stream != nullptr ? stream : cudaStreamLegacy);
-  });
+  return serve(__func__, [&](context& state) { result_at(id) = state.streams[handle_of(stream)].id; });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  return serve(__func__, [&](runtime& state) {
-    state.require_stream(stream);
-    result_at(flags) = state.streams.contains(stream) ? state.streams[stream] : 0;
+  return serve(__func__, [&](context& state) {
+    const bool blocking = state.streams[handle_of(stream)].kind != issuer::stream_kind::non_blocking;
+    result_at(flags) = blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return serve(__func__, [&](context& state) { result_at(priority) = state.streams[handle_of(stream)].priority; });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t, int* device) {
-  return serve(__func__, [&](runtime&) { result_at(device) = 0; });
+  return serve(__func__, [&](context&) { result_at(device) = 0; });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return serve(__func__, [&](runtime& state) {
-    state.require_stream(stream);
-    result_at(status) = cudaStreamCaptureStatusNone;
-  });
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
-  return serve(__func__, [&](runtime&) { std::swap(current, result_at(mode)); });
+cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) {
+  return accept(__func__);
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  const cudaError_t status = wait_for(__func__, stream);
-  if (status == cudaSuccess) function(data);
-  return status;
-}
-
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void* data,
-                                  unsigned) {
-  const cudaError_t status = wait_for(__func__, stream);
-  if (status == cudaSuccess) function(stream, status, data);
-  return status;
-}
-
-cudaError_t cudaEventCreate(cudaEvent_t* handle) { return create_event(__func__, handle, 0); }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flags) {
-  return create_event(__func__, handle, flags);
-}
-cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream) {
-  return record(__func__, handle, stream);
-}
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t stream, unsigned) {
-  return record(__func__, handle, stream);
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t handle) {
-  return serve(__func__, [&](runtime&) {
-    event_of(handle);
-    events().erase(handle);
+  return serve(__func__, [&](context& state) {
+    require(function != nullptr, cudaErrorInvalidValue, "the function is null");
+    state.submit(handle_of(stream), {host_call{function, data}});
   });
 }
 
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void* data, unsigned) {
+  return serve(__func__, [&](context& state) {
+    require(function != nullptr, cudaErrorInvalidValue, "the function is null");
+    require(state.captures.point_for_work(state.streams[handle_of(stream)]) == nullptr,
+            cudaErrorStreamCaptureUnsupported, "a callback cannot be captured; use cudaLaunchHostFunc");
+    state.submit(handle_of(stream),
+                 {host_call{stream_callback::call_once, new stream_callback{function, stream, data}}});
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return create_event(__func__, event, 0); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return create_event(__func__, event, flags);
+}
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return serve_record(__func__, event, stream, 0);
+}
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return serve_record(__func__, event, stream, flags);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return serve(__func__, [&](context& state) { state.streams.destroy_event(number_of(event)); });
+}
+
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
-  return serve(__func__, [&](runtime&) {
-    const auto time_of = [](cudaEvent_t handle) {
-      const event& one = event_of(handle);
-      require(one.keeps_time && one.recorded, cudaErrorInvalidResourceHandle,
-              "an event was never recorded, or keeps no time");
-      return one.recorded.value_or(std::chrono::steady_clock::time_point());
-    };
-    result_at(milliseconds) =
-        std::chrono::duration<float, std::milli>(time_of(stop) - time_of(start)).count();
+  return serve("cudaEventElapsedTime", [&](context& state) {
+    result_at(milliseconds) = milliseconds_between(state, number_of(start), number_of(stop));
   });
 }

@@ -1,0 +1,64 @@
+// The program's device code, and what the device allows of a launch.
+#pragma once
+
+#include "sim/context/command.hpp"
+#include "sim/context/refusal.hpp"
+
+namespace lanewise::sim {
+
+// A fat binary, which is unpacked when it is first needed.
+struct binary {
+  const std::byte* fatbin;
+  std::unique_ptr<module> loaded = nullptr;
+};
+
+struct kernel_limits {
+  std::uint64_t registers;  // of a thread; 0 if they are not known
+  std::uint64_t threads;
+  std::uint64_t dynamic_shared_bytes;
+};
+
+// Kernels and variables go by the addresses that the host's code has for them.
+class kernel_table {
+ public:
+  explicit kernel_table(device& gpu) : gpu_(gpu) {}
+
+  binary& add_binary(const std::byte* fatbin) { return binaries_.emplace_back(fatbin); }
+  // Refuses one that was never added.
+  binary& binary_at(const void* address);
+  module& load(binary& one);
+  void add_kernel(const void* function, binary& home, const std::string& name);
+  void add_variable(const void* symbol, binary& home, const std::string& name);
+
+  kernel& code_of(const void* function);
+  storage& variable(const void* symbol);
+  // Slow the first time, unless the kernel is a library's.
+  kernel_limits limits_of(const void* function);
+  void allow_dynamic_shared_bytes(const void* function, std::int64_t bytes);
+  unsigned resident_blocks(const void* function, std::uint64_t threads, std::uint64_t shared_bytes);
+
+  // Refuses a launch that the device would.
+  kernel_launch prepare(const void* function, const launch_shape& shape, void* const* arguments);
+  void reset();
+
+ private:
+  struct symbol {
+    binary* home;
+    std::string name;
+    bool launched = false;
+    std::optional<debug::signature> signature = {};  // once it is launched, if the host code has -g
+    std::optional<std::uint64_t> dynamic_shared_limit = {};
+  };
+
+  symbol& kernel_symbol(const void* function);
+  std::uint64_t registers_of(const kernel& code);
+  std::uint64_t most_dynamic_shared_bytes(const void* function);
+  void require_allowed(const void* function, const launch_shape& shape);
+
+  device& gpu_;
+  std::deque<binary> binaries_;
+  std::map<const void*, symbol> kernels_;
+  std::map<const void*, symbol> variables_;
+};
+
+}  // namespace lanewise::sim

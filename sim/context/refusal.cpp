@@ -1,0 +1,49 @@
+#include "sim/context/refusal.hpp"
+
+namespace lanewise::sim {
+
+error_words describe_error(cudaError_t code) {
+#define LANEWISE_ERROR(name, text) \
+  case name: return { #name, text }
+  switch (code) {
+    LANEWISE_ERROR(cudaSuccess, "no error");
+    LANEWISE_ERROR(cudaErrorInvalidValue, "invalid argument");
+    LANEWISE_ERROR(cudaErrorMemoryAllocation, "out of memory");
+    LANEWISE_ERROR(cudaErrorInvalidConfiguration, "invalid configuration argument");
+    LANEWISE_ERROR(cudaErrorInvalidPitchValue, "invalid pitch argument");
+    LANEWISE_ERROR(cudaErrorInvalidSymbol, "invalid device symbol");
+    LANEWISE_ERROR(cudaErrorInvalidMemcpyDirection, "invalid copy direction");
+    LANEWISE_ERROR(cudaErrorInvalidDeviceFunction, "invalid device function");
+    LANEWISE_ERROR(cudaErrorInvalidDevice, "invalid device ordinal");
+    LANEWISE_ERROR(cudaErrorUnsupportedLimit, "the device has no such limit");
+    LANEWISE_ERROR(cudaErrorInvalidPtx, "the PTX cannot be compiled");
+    LANEWISE_ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle");
+    LANEWISE_ERROR(cudaErrorIllegalState, "the operation cannot be done in the present state");
+    LANEWISE_ERROR(cudaErrorSymbolNotFound, "named symbol not found");
+    LANEWISE_ERROR(cudaErrorNotReady, "device not ready");
+    LANEWISE_ERROR(cudaErrorLaunchOutOfResources, "too many resources requested for launch");
+    LANEWISE_ERROR(cudaErrorAssert, "device-side assert triggered");
+    LANEWISE_ERROR(cudaErrorLaunchFailure, "unspecified launch failure");
+    LANEWISE_ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch");
+    LANEWISE_ERROR(cudaErrorHostMemoryAlreadyRegistered, "the memory is already registered");
+    LANEWISE_ERROR(cudaErrorHostMemoryNotRegistered, "the memory is not registered");
+    LANEWISE_ERROR(cudaErrorNotPermitted, "operation not permitted");
+    LANEWISE_ERROR(cudaErrorNotSupported, "operation not supported");
+    LANEWISE_ERROR(cudaErrorStreamCaptureUnsupported, "not permitted while a stream is capturing");
+    LANEWISE_ERROR(cudaErrorStreamCaptureInvalidated, "an earlier error has spoilt the capture");
+    LANEWISE_ERROR(cudaErrorStreamCaptureMerge, "two captures would be merged");
+    LANEWISE_ERROR(cudaErrorStreamCaptureUnmatched, "the capture did not begin in this stream");
+    LANEWISE_ERROR(cudaErrorStreamCaptureUnjoined, "the capturing stream has unjoined work");
+    LANEWISE_ERROR(cudaErrorStreamCaptureIsolation, "a capture would depend on uncaptured work");
+    LANEWISE_ERROR(cudaErrorStreamCaptureImplicit,
+                   "the legacy stream would depend on a capturing stream");
+    LANEWISE_ERROR(cudaErrorCapturedEvent, "the event was last recorded in a capturing stream");
+    LANEWISE_ERROR(cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
+    LANEWISE_ERROR(cudaErrorGraphExecUpdateFailure, "the graph cannot be updated in this way");
+    LANEWISE_ERROR(cudaErrorLossyQuery, "the query would lose information");
+    default: return {"unrecognized error code", "unrecognized error code"};
+  }
+#undef LANEWISE_ERROR
+}
+
+}  // namespace lanewise::sim
