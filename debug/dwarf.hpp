@@ -1,7 +1,7 @@
 // A thin layer over libdw, for this folder's own use.
 #pragma once
 
-#include "debug/types.hpp"
+#include "debug/object.hpp"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -39,6 +39,20 @@ inline std::string name_of(Dwarf_Die entry) {
   return name != nullptr ? name : "";
 }
 
+// Without its qualifiers and aliases. Nothing for void.
+inline std::optional<Dwarf_Die> type_in(Dwarf_Die owner) {
+  std::optional<Dwarf_Die> found = reference_in(owner, DW_AT_type);
+  if (!found || dwarf_peel_type(&*found, &*found) != 0) return std::nullopt;
+  return found;
+}
+
+// Zero if that is not known.
+inline std::size_t bytes_of(Dwarf_Die entry) {
+  Dwarf_Word bytes = 0;
+  dwarf_aggregate_size(&entry, &bytes);
+  return bytes;
+}
+
 class type_table {
  public:
   // The type of a parameter or a variable; of its items, if that is an array.
@@ -51,5 +65,28 @@ class type_table {
 
   std::map<const void*, type> known_;
 };
+
+struct symbol {
+  std::uint64_t offset;
+  std::uint64_t bytes;
+  const char* name;
+};
+
+// An executable or a shared library. A part that it lacks is null, which libdw accepts.
+struct object {
+  Elf* elf = nullptr;
+  Dwarf* dwarf = nullptr;
+  type_table types;
+  std::optional<std::vector<symbol>> data_symbols;  // read when first needed
+};
+
+object& object_in(const std::string& file);
+
+struct code_place {
+  Dwarf_Die unit;
+  std::vector<Dwarf_Die> functions;  // innermost first; all but the last are inlined
+};
+
+code_place place_of(const address& code);
 
 }  // namespace lanewise::debug

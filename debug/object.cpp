@@ -3,52 +3,12 @@
 #include "debug/dwarf.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
 
 #include <filesystem>
 
 namespace lanewise::debug {
 namespace {
-
-struct object {
-  Dwarf* dwarf = nullptr;
-  type_table types;
-};
-
-// Never closed: the simulator asks while static destructors run.
-object& object_in(const std::string& file) {
-  static auto& opened = *new std::map<std::string, object>;
-  const auto [entry, is_new] = opened.try_emplace(file);
-  if (is_new)
-    entry->second.dwarf = dwarf_begin(open(file.c_str(), O_RDONLY | O_CLOEXEC), DWARF_C_READ);
-  return entry->second;
-}
-
-bool is_function(Dwarf_Die entry) {
-  return dwarf_tag(&entry) == DW_TAG_subprogram || dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
-}
-
-// Innermost first. A lambda lies inside its function's entry, though not inside its code.
-void find_functions(Dwarf_Die scope, Dwarf_Addr code, std::vector<Dwarf_Die>& found) {
-  for (Dwarf_Die child : children_of(scope)) {
-    find_functions(child, code, found);
-    if (is_function(child) && dwarf_haspc(&child, code) > 0) found.push_back(child);
-    if (!found.empty()) return;
-  }
-}
-
-struct code_place {
-  Dwarf_Die unit;
-  std::vector<Dwarf_Die> functions;
-};
-
-code_place place_of(const address& code) {
-  code_place place{};
-  if (dwarf_addrdie(object_in(code.file).dwarf, code.offset, &place.unit) != nullptr)
-    find_functions(place.unit, code.offset, place.functions);
-  return place;
-}
 
 std::string in_folder_of(Dwarf_Die unit, const char* file) {
   Dwarf_Attribute attribute;

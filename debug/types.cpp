@@ -9,19 +9,6 @@ using enum field::family;
 
 constexpr std::size_t most_fields = 1 << 16;
 
-// Without its qualifiers and aliases. Nothing for void.
-std::optional<Dwarf_Die> type_in(Dwarf_Die owner) {
-  std::optional<Dwarf_Die> found = reference_in(owner, DW_AT_type);
-  if (!found || dwarf_peel_type(&*found, &*found) != 0) return std::nullopt;
-  return found;
-}
-
-std::size_t bytes_of(Dwarf_Die entry) {
-  Dwarf_Word bytes = 0;
-  dwarf_aggregate_size(&entry, &bytes);
-  return bytes;
-}
-
 field::family family_of_scalar(Dwarf_Die entry, std::size_t bytes) {
   if (bytes > sizeof(std::uint64_t)) return opaque;
   switch (number_in(entry, DW_AT_encoding).value_or(DW_ATE_signed)) {
