@@ -20,36 +20,45 @@ target_link_libraries(lanewise_report PUBLIC lanewise_engine nlohmann_json::nloh
 
 lanewise_add_unit(lanewise_preload preload COLD program/preload.cpp)
 
-lanewise_add_unit(lanewise_program program COOL
-  program/build_cache.cpp program/compile.cpp program/process.cpp program/source_text.cpp
-  program/tokens.cpp)
+lanewise_add_unit(lanewise_program build_inputs COOL
+  program/build_cache.cpp program/build_inputs.cpp program/source_text.cpp program/tokens.cpp)
+lanewise_add_unit(lanewise_program program COLD
+  program/compile.cpp program/diagnostics.cpp program/interruption.cpp program/process.cpp
+  program/process_tree.cpp program/resources.cpp program/staged_paths.cpp)
 lanewise_add_unit(lanewise_program toolkit COLD program/toolkit.cpp)
 if(NOT SKBUILD)  # a wheel's compiler is gone once it is built
   set_property(SOURCE program/toolkit.cpp ${CMAKE_CURRENT_BINARY_DIR}/toolkit.unit.cpp
                PROPERTY COMPILE_DEFINITIONS LANEWISE_NVCC="${CMAKE_CUDA_COMPILER}")
 endif()
-target_link_libraries(lanewise_program PUBLIC lanewise_debug lanewise_preload lanewise_ptx)
+target_link_libraries(lanewise_program
+  PUBLIC lanewise_debug lanewise_events lanewise_preload lanewise_ptx)
 
 lanewise_add_unit(lanewise_check check COLD
-  check/check.cpp check/host_lines.cpp check/print.cpp check/result_use.cpp check/vector_lines.cpp)
+  check/check.cpp check/event_log.cpp check/findings.cpp check/host_lines.cpp check/outcome.cpp
+  check/print.cpp check/refusals.cpp check/result_use.cpp check/vector_lines.cpp)
 target_link_libraries(lanewise_check PUBLIC lanewise_program lanewise_report)
 
 lanewise_add_unit(lanewise_compare buffers WARM
-  compare/captured_launch.cpp compare/captured_trial.cpp compare/stale_answers.cpp)
+  compare/captured_launch.cpp compare/captured_trial.cpp compare/stale_answers.cpp
+  compare/tolerance.cpp)
 lanewise_add_unit(lanewise_compare compare COLD
   compare/compare.cpp compare/json.cpp compare/kernel_source.cpp compare/machine_code.cpp
   compare/mapped_file.cpp compare/name_hints.cpp compare/pairing.cpp compare/pointer_use.cpp
   compare/print.cpp compare/recording.cpp compare/relations.cpp compare/replay.cpp
-  compare/replay_process.cpp compare/replayed_kernel.cpp)
+  compare/replay_process.cpp compare/replayed_kernel.cpp compare/simulator_log.cpp
+  compare/watched_run.cpp)
 target_link_libraries(lanewise_compare PUBLIC lanewise_program lanewise_report)
 
 # Preloaded into the user's program. It exports only the runtime's functions that it follows.
 add_library(lanewise_capture MODULE)
 lanewise_own_target(lanewise_capture)
-lanewise_add_unit(lanewise_capture capture WARM
-  capture/hooks.cpp capture/recorder.cpp capture/snapshot_store.cpp)
+lanewise_add_unit(lanewise_capture recorder WARM capture/recorder.cpp capture/snapshot_store.cpp)
+lanewise_add_unit(lanewise_capture hooks COLD
+  capture/allocation_hooks.cpp capture/graph_copy.cpp capture/graph_hooks.cpp
+  capture/graph_table.cpp capture/kernel_hooks.cpp capture/own_calls.cpp
+  capture/per_thread_hooks.cpp)
 target_link_libraries(lanewise_capture
-  PRIVATE lanewise_debug lanewise_ptx CUDA::cudart nlohmann_json::nlohmann_json)
+  PRIVATE lanewise_debug lanewise_events lanewise_ptx CUDA::cudart nlohmann_json::nlohmann_json)
 set_target_properties(lanewise_capture PROPERTIES
   OUTPUT_NAME lanewise-capture LIBRARY_OUTPUT_DIRECTORY ${private_folder})
 install(TARGETS lanewise_capture LIBRARY DESTINATION ${private_install_folder})

@@ -1,6 +1,6 @@
 #include "lab/program/build_cache.hpp"
 
-#include "lab/engine/machine.hpp"
+#include "lab/program/interruption.hpp"
 #include "lab/program/source_text.hpp"
 
 #include <fcntl.h>
@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <iomanip>
+#include <sstream>
 
 namespace lanewise::lab {
 namespace {
@@ -18,7 +20,51 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_entries = 32;
-constexpr const char* manifest = "inputs";
+constexpr const char* manifest = "files";
+constexpr const char* scratch_prefix = "run-";
+
+// 0 if there is no such file.
+std::size_t fingerprint(const fs::path& file) {
+  return access(file.c_str(), F_OK) == 0 ? std::hash<std::string>{}(contents_of(file)) : 0;
+}
+
+// Closing the descriptor unlocks it.
+int lock_folder(const fs::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (was_interrupted()) {
+      close(descriptor);
+      throw interrupted();
+    }
+    usleep(20'000);
+  }
+  return descriptor;
+}
+
+void drop_unless_locked(const fs::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  std::error_code raced;
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    fs::remove_all(folder, raced);
+  close(descriptor);
+}
+
+// Drops the oldest builds, and the scratch folders of runs that were killed.
+void tidy(const fs::path& root) {
+  const auto surely_locked_by_now = fs::file_time_type::clock::now() - std::chrono::seconds(10);
+  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
+  std::error_code raced;
+  for (const fs::directory_entry& one : fs::directory_iterator(root))
+    entries.emplace_back(one.last_write_time(raced), one.path());
+  std::ranges::sort(entries, std::greater{});
+  for (std::size_t rank = 0; const auto& [used, folder] : entries) {
+    const bool is_scratch = folder.filename().string().starts_with(scratch_prefix);
+    if (is_scratch ? used < surely_locked_by_now : ++rank > most_entries)
+      drop_unless_locked(folder);
+  }
+}
+
+}  // namespace
 
 fs::path cache_root() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
@@ -28,30 +74,13 @@ fs::path cache_root() {
   return fs::path(home) / ".cache" / "lanewise";
 }
 
-std::size_t fingerprint(const fs::path& file) {
-  return std::hash<std::string>{}(contents_of(file));
-}
-
-void drop_oldest(const fs::path& root) {
-  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
-  std::error_code raced;
-  for (const fs::directory_entry& one : fs::directory_iterator(root))
-    entries.emplace_back(one.last_write_time(raced), one.path());
-  std::ranges::sort(entries, std::greater{});
-  for (std::size_t i = most_entries; i < entries.size(); ++i)
-    fs::remove_all(entries[i].second, raced);
-}
-
-}  // namespace
-
 cache_entry::cache_entry(const std::string& recipe)
     : folder_(cache_root() / fmt::format("{:016x}", std::hash<std::string>{}(recipe))) {
   fs::create_directories(folder_);
   folder_ = fs::canonical(folder_);
   fs::last_write_time(folder_, fs::file_time_type::clock::now());
-  drop_oldest(folder_.parent_path());
-  lock_ = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
-  flock(lock_, LOCK_EX);
+  tidy(folder_.parent_path());
+  lock_ = lock_folder(folder_);
 }
 
 cache_entry::~cache_entry() { close(lock_); }
@@ -62,37 +91,40 @@ bool cache_entry::is_current() const {
   for (std::size_t expected = 0; inputs >> expected >> file;) {
     if (fingerprint(folder_ / file) != expected) return false;
   }
-  return inputs.eof();
+  return inputs.eof() && !file.empty();
 }
 
 void cache_entry::clear() const {
   for (const fs::directory_entry& one : fs::directory_iterator(folder_)) fs::remove_all(one.path());
 }
 
-void cache_entry::mark_finished(const std::vector<fs::path>& inputs,
-                                fs::file_time_type started) const {
+void cache_entry::mark_finished(const build_files& files, fs::file_time_type started) const {
   const auto changed_meanwhile = [&](const fs::path& file) {
     std::error_code gone;
     const fs::file_time_type written = fs::last_write_time(folder_ / file, gone);
     return written > started && written <= fs::file_time_type::clock::now();
   };
-  if (std::ranges::any_of(inputs, changed_meanwhile)) return;
-  {
-    std::ofstream list(folder_ / "unfinished");
-    for (const fs::path& file : inputs) list << fingerprint(folder_ / file) << ' ' << file << '\n';
+  if (std::ranges::any_of(files.inputs, changed_meanwhile)) return;
+  std::ostringstream list;
+  for (const auto* group : {&files.products, &files.inputs}) {
+    for (const fs::path& file : *group) list << fingerprint(folder_ / file) << ' ' << file << '\n';
   }
+  write_file(folder_ / "unfinished", list.str());
   fs::rename(folder_ / "unfinished", folder_ / manifest);
 }
 
 scratch_folder::scratch_folder() {
-  std::string name = cache_root() / "run-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw cannot_judge("cannot create " + name);
+  std::string name = (cache_root() / scratch_prefix).string() + "XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw cannot_judge(fmt::format("cannot create {}: {}", name, std::strerror(errno)));
   path_ = name;
+  lock_ = lock_folder(path_);
 }
 
 scratch_folder::~scratch_folder() {
-  std::error_code left_to_age_out;
-  fs::remove_all(path_, left_to_age_out);
+  std::error_code left_for_later;
+  fs::remove_all(path_, left_for_later);
+  close(lock_);
 }
 
 }  // namespace lanewise::lab

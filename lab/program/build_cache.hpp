@@ -6,6 +6,15 @@
 
 namespace lanewise::lab {
 
+// It need not exist yet.
+std::filesystem::path cache_root();
+
+// A file's contents, or its absence, can be an input. Relative paths are from the build's folder.
+struct build_files {
+  std::vector<std::filesystem::path> inputs;
+  std::vector<std::filesystem::path> products;
+};
+
 // A folder for one way of building one program, locked against other runs while this object lives.
 // Only the most recently used folders are kept.
 class cache_entry {
@@ -16,21 +25,19 @@ class cache_entry {
   cache_entry& operator=(const cache_entry&) = delete;
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  // Whether it holds a finished build, none of whose inputs has changed.
+  // Whether it holds a finished build, none of whose files has changed.
   [[nodiscard]] bool is_current() const;
   void clear() const;
-  // Relative paths are from the folder. If an input has changed since `started`, the build is used
-  // once.
-  void mark_finished(const std::vector<std::filesystem::path>& inputs,
-                     std::filesystem::file_time_type started) const;
+  // If an input has changed since `started`, the build is used once.
+  void mark_finished(const build_files& files, std::filesystem::file_time_type started) const;
 
  private:
   std::filesystem::path folder_;
   int lock_;
 };
 
-// An empty folder beside the builds, which goes when this object does. It is not under /tmp, which
-// may be memory.
+// An empty folder beside the builds, which goes when this object does, or with a later build if we
+// are killed. It is not under /tmp, which may be memory.
 class scratch_folder {
  public:
   scratch_folder();
@@ -42,6 +49,7 @@ class scratch_folder {
 
  private:
   std::filesystem::path path_;
+  int lock_;
 };
 
 }  // namespace lanewise::lab

@@ -1,18 +1,17 @@
 #include "lab/program/compile.hpp"
 
-#include "lab/engine/machine.hpp"
 #include "lab/program/build_cache.hpp"
+#include "lab/program/build_inputs.hpp"
 #include "lab/program/process.hpp"
 #include "lab/program/source_text.hpp"
 #include "lab/program/toolkit.hpp"
+#include "sim/host/build_flags.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <regex>
 #include <sstream>
-#include <utility>
 
 namespace lanewise::lab {
 namespace {
@@ -21,35 +20,52 @@ namespace fs = std::filesystem;
 using strings = std::vector<std::string>;
 
 constexpr const char* log_name = "messages";
-constexpr std::size_t longest_message = 2000;
+constexpr const char* program_name = "program";
 
-// Anything that is not C or C++ by its name is taken for CUDA.
-std::string plain_name(const fs::path& source) {
-  std::string name = source.stem();
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  const fs::path extension = source.extension();
-  return name + (extension == ".c" || extension == ".cpp" || extension == ".cc" ? extension.string()
-                                                                                : ".cu");
+template <class Words>
+void append(strings& arguments, const Words& more) {
+  arguments.insert(arguments.end(), std::begin(more), std::end(more));
 }
 
-// For checking, device code is unoptimised because the optimiser erases faults. The simulator gets
-// PTX for the oldest architecture that has all the usual intrinsics, since for later ones CUB takes
-// instructions that it lacks. Unset host variables start as zero, so that every run is the same.
+// For checking, device code is unoptimised because the optimiser erases faults. Unset host
+// variables start as zero, so that every run is the same. The macros go to the host compiler, which
+// reads them before nvcc's own headers.
 strings compile_flags(const build_request& request) {
+  constexpr const char* warn_of_unset = "-Xcompiler=-Og,-Wuninitialized,-Wmaybe-uninitialized";
   strings flags{"-g", "--extended-lambda", "--expt-relaxed-constexpr",
-                "-Xcompiler=-ftrivial-auto-var-init=zero,-fopenmp"};
-  if (request.purpose != build_for::comparing) {
-    flags.insert(flags.end(),
-                 {request.purpose == build_for::checking ? "-G" : "-lineinfo", "-arch=compute_80",
-                  "-code=compute_80", "-Xcompiler=-Og,-Wuninitialized,-Wmaybe-uninitialized"});
-    return flags;
+                "-Xcompiler=-ftrivial-auto-var-init=zero,-fopenmp",
+                fmt::format("-Xcompiler=-include,{},@{}", staged_paths::macros_header,
+                            staged_paths::file_names_flags)};
+  switch (request.purpose) {
+    case build_for::checking: append(flags, strings{"-c", "-G", warn_of_unset}); break;
+    case build_for::counting: append(flags, strings{"-c", "-lineinfo", warn_of_unset}); break;
+    case build_for::reading: append(flags, strings{"-ptx", "-lineinfo"}); break;
+    case build_for::measuring: append(flags, strings{"-cubin", "-Xptxas=-v"}); break;
+    case build_for::comparing:
+      // Kernels are known by their host functions, which must not be folded into one.
+      append(flags, strings{"-c", "-Xptxas=-v", "-Xcompiler=-O2,-fno-ipa-icf"});
+      break;
   }
-  const unsigned given = request.gpu_architecture;
-  // Kernels are known by their host functions, which must not be folded into one.
-  flags.insert(flags.end(), {fmt::format("-arch=compute_{}", given != 0 ? given : 80),
-                             fmt::format("-code=compute_{},sm_{}", given != 0 ? given : 80,
-                                         given != 0 ? given : 90),
-                             "-Xptxas=-v", "-Xcompiler=-O2,-fno-ipa-icf"});
+  if (request.instruments_host()) append(flags, sim::host_compile_flags);
+  return flags;
+}
+
+// `target` is as in 90 or 90a.
+std::string target_flag(build_for purpose, const std::string& target) {
+  const std::string ptx = "compute_" + target;
+  const std::string machine_code = "sm_" + target;
+  if (purpose == build_for::comparing)
+    return fmt::format("-gencode=arch={0},code=[{0},{1}]", ptx, machine_code);
+  return fmt::format("-gencode=arch={},code={}", ptx,
+                     purpose == build_for::measuring ? machine_code : ptx);
+}
+
+strings link_flags(const build_request& request) {
+  strings flags{fmt::format("-arch=compute_{}", request.architecture()), "-cudart=shared",
+                "--cudadevrt=none", "--no-device-link", "-Xcompiler=-fopenmp"};
+  // NVIDIA's wheels have no libcudart.so. With -B, a toolkit's own is found before our link.
+  flags.emplace_back("-Xcompiler=-B./");
+  if (request.instruments_host()) append(flags, sim::host_link_flags);
   return flags;
 }
 
@@ -67,207 +83,144 @@ strings libraries_for(const std::vector<fs::path>& inputs) {
   return flags;
 }
 
-void stage(const staged_paths& paths, const build_request& request) {
-  for (const auto& [name, source] : paths.copies) {
-    fs::create_directory((paths.folder / name).parent_path());
-    std::ofstream(paths.folder / name, std::ios::binary) << contents_of(source);
-  }
-  for (const auto& [name, folder] : paths.links)
-    fs::create_directory_symlink(fs::absolute(folder / "."), paths.folder / name);
-  std::ofstream macros(paths.folder / "macros.h");
-  for (const std::string& macro : request.macros) {
-    const std::size_t equals = macro.find('=');
-    macros << "#define " << macro.substr(0, equals) << ' '
-           << (equals == std::string::npos ? "1" : macro.substr(equals + 1)) << '\n';
-  }
+// Instructions such as wgmma exist only for a target like sm_90a.
+bool wants_specific_target(const std::string& log, unsigned architecture) {
+  const std::regex sign(fmt::format("on \\.target|_{0}a|SM{0}_ALL", architecture));
+  return architecture >= 90 && std::regex_search(log, sign);
 }
 
-// Both nvcc's form, file(12): error: text, and the host compiler's, file:12:3: error: text.
-std::vector<diagnostic> diagnostics_in(const std::string& log, const staged_paths& paths,
-                                       const std::string& severity) {
-  const std::regex form(R"((.+?)(?:\((\d{1,9})\)|:(\d{1,9})(?::\d+)?): (?:catastrophic |fatal )?)" +
-                        severity + "[^:]*: (.*)");
-  std::vector<diagnostic> found;
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    std::smatch parts;
-    line.resize(std::min(line.size(), longest_message));
-    if (!std::regex_match(line, parts, form)) continue;
-    found.push_back({paths.original(parts[1].str()), std::stoull(parts[2].str() + parts[3].str()),
-                     parts[4], line.ends_with("[-Wuninitialized]")});
-  }
-  return found;
-}
+// One build, in a folder where the sources have been staged.
+class builder {
+ public:
+  builder(const fs::path& nvcc, const staged_paths& paths, const build_request& request)
+      : nvcc_(nvcc), paths_(paths), request_(request) {}
 
-[[noreturn]] void explain_failure(const std::string& log, const staged_paths& paths) {
-  if (const auto errors = diagnostics_in(log, paths, "error"); !errors.empty()) {
-    const diagnostic& first = errors.front();
-    throw cannot_judge(fmt::format(
-        "the program does not compile\n{}:{}: {}\n    {}{}", first.file.string(), first.line,
-        first.message, source_line(first.file, first.line),
-        errors.size() > 1
-            ? fmt::format("\n{} more errors follow from the compiler", errors.size() - 1)
-            : ""));
-  }
-  std::smatch missing;
-  if (std::regex_search(
-          log, missing,
-          std::regex(
-              "undefined reference to "
-              "`((?:cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|npp|nvrtc|cu[A-Z])\\w*)"))) {
-    throw cannot_judge(
-        fmt::format("the program calls {}; CUDA's libraries and driver interface are not supported",
-                    missing.str(1)));
-  }
-  throw cannot_judge("the program does not build\n" + log.substr(0, longest_message));
-}
-
-// From a makefile rule, in which a backslash escapes a space.
-std::vector<fs::path> prerequisites(const std::string& rule) {
-  std::vector<fs::path> files;
-  std::string name;
-  for (std::size_t i = rule.find(':') + 1; i <= rule.size(); ++i) {
-    if (rule[i] == '\\' && rule[i + 1] == ' ') {
-      name += rule[++i];
-    } else if (static_cast<unsigned char>(rule[i]) > ' ' && rule[i] != '\\') {
-      name += rule[i];
-    } else if (!name.empty()) {
-      files.emplace_back(std::exchange(name, ""));
+  build_files build() {
+    strings products;
+    for (std::size_t unit = 0; unit < paths_.copies.size(); ++unit) {
+      if (request_.makes_program() || paths_.copies[unit].first.ends_with(".cu"))
+        products.push_back(compile_unit(unit));
     }
+    if (request_.makes_program()) {
+      link(products);
+      products = {program_name};
+    }
+    write_file(paths_.folder / log_name, log_);
+    products.emplace_back(log_name);
+    std::ranges::copy(places_for_shadowing(inputs_, search_folders_, paths_.folder),
+                      std::back_inserter(inputs_));
+    return {inputs_, {products.begin(), products.end()}};
   }
-  return files;
-}
 
-struct nvcc_run {
-  bool succeeded = false;
-  std::string log;
+ private:
+  struct attempt {
+    bool succeeded = false;
+    std::string log;
+  };
+
+  attempt run_nvcc(strings arguments) {
+    attempt done;
+    arguments.insert(arguments.begin(), nvcc_);
+    environment settings = compiler_variables();
+    settings.insert({{"TMPDIR", "."}, {"LC_ALL", "C"}});
+    const ending end = run({arguments, settings, paths_.folder},
+                           [&](std::string_view line) { (done.log += line) += '\n'; });
+    if (end.way == ending::how::out_of_time) throw cannot_judge("nvcc took more than 10 minutes");
+    search_folders_.merge(take_search_folders(done.log));
+    done.succeeded = end.succeeded();
+    return done;
+  }
+
+  attempt compile_as(const char* standard, strings arguments) {
+    const std::string target = std::to_string(request_.architecture());
+    append(arguments, strings{standard, target_flag(request_.purpose, target)});
+    attempt plain = run_nvcc(arguments);
+    if (plain.succeeded || !wants_specific_target(plain.log, request_.architecture())) return plain;
+    arguments.back() = target_flag(request_.purpose, target + 'a');
+    return run_nvcc(arguments);
+  }
+
+  // C++20 takes names, such as lerp, that older programs use for their own. Returns the messages.
+  std::string compile_as_either_standard(const strings& arguments) {
+    const attempt newer = compile_as("-std=c++20", arguments);
+    if (newer.succeeded) return newer.log;
+    const attempt older = compile_as("-std=c++17", arguments);
+    if (older.succeeded) return older.log;
+    const auto errors = [this](const std::string& log) {
+      return diagnostics_in(log, paths_, "error").size();
+    };
+    explain_failure(std::ranges::min(newer.log, older.log, {}, errors), paths_);
+  }
+
+  // Returns the name of what it made.
+  std::string compile_unit(std::size_t unit) {
+    const auto& [staged, source] = paths_.copies[unit];
+    const char* device_extension = request_.purpose == build_for::reading ? "ptx" : "cubin";
+    std::string product =
+        fmt::format("{}.{}", unit, request_.makes_program() ? "o" : device_extension);
+    strings arguments = compile_flags(request_);
+    arguments.push_back("-I" + paths_.links[unit].first);
+    for (std::size_t i = paths_.copies.size(); i < paths_.links.size(); ++i)
+      arguments.push_back("-I" + paths_.links[i].first);
+    append(arguments,
+           strings{list_search_folders_flag, "-MD", "-MF", "rule", staged, "-o", product});
+    log_ += compile_as_either_standard(arguments);
+    std::ranges::copy(prerequisites(contents_of(paths_.folder / "rule")),
+                      std::back_inserter(inputs_));
+    inputs_.push_back(fs::absolute(source));
+    return product;
+  }
+
+  void link(const strings& objects) {
+    fs::create_symlink(fs::absolute(runtime_library()), paths_.folder / "libcudart.so");
+    if (request_.instruments_host()) {
+      fs::create_symlink(private_library(sim::host_library_name),
+                         paths_.folder / sim::host_library_name);
+    }
+    strings arguments{"-o", program_name};
+    append(arguments, objects);
+    append(arguments, link_flags(request_));
+    if (request_.gpu_architecture != 0) append(arguments, libraries_for(inputs_));
+    const attempt done = run_nvcc(arguments);
+    if (!done.succeeded) explain_failure(done.log, paths_);
+    for (const std::string& object : objects) fs::remove(paths_.folder / object);
+    log_ += done.log;
+  }
+
+  const fs::path& nvcc_;
+  const staged_paths& paths_;
+  const build_request& request_;
+  std::string log_;
+  std::vector<fs::path> inputs_;
+  std::set<fs::path> search_folders_;
 };
 
-nvcc_run run_nvcc(const fs::path& nvcc, const staged_paths& paths, strings arguments) {
-  nvcc_run done;
-  arguments.insert(arguments.begin(), nvcc);
-  const ending end = run({arguments, {{"TMPDIR", "."}, {"LC_ALL", "C"}}, paths.folder},
-                         [&](std::string_view line) { (done.log += line) += '\n'; });
-  if (end.way == ending::how::out_of_time) throw cannot_judge("nvcc took more than 10 minutes");
-  done.succeeded = end.succeeded();
-  return done;
-}
-
-// C++20 takes names, such as lerp, that older programs use for their own. Returns the messages.
-std::string compile_unit(const fs::path& nvcc, const staged_paths& paths, strings arguments) {
-  arguments.emplace_back("-std=c++20");
-  const nvcc_run newer = run_nvcc(nvcc, paths, arguments);
-  if (newer.succeeded) return newer.log;
-  arguments.back() = "-std=c++17";
-  const nvcc_run older = run_nvcc(nvcc, paths, arguments);
-  if (older.succeeded) return older.log;
-  explain_failure(std::ranges::min(newer.log, older.log, {},
-                                   [&](const std::string& log) {
-                                     return diagnostics_in(log, paths, "error").size();
-                                   }),
-                  paths);
-}
-
-std::string product_of(std::size_t unit, const build_request& request) {
-  return fmt::format("{}.{}", unit, request.purpose == build_for::reading ? "ptx" : "o");
-}
-
-// Returns the linker's messages.
-std::string link(const fs::path& nvcc, const staged_paths& paths, const strings& objects,
-                 const strings& libraries) {
-  strings arguments{"-arch=compute_80", "-cudart=shared",      "--cudadevrt=none",
-                    "--no-device-link", "-Xcompiler=-fopenmp", "-o",
-                    "program"};
-  for (const strings& more : {objects, libraries})
-    arguments.insert(arguments.end(), more.begin(), more.end());
-  // NVIDIA's wheels have no file of this name. With -B, a toolkit's own is found before ours.
-  fs::create_symlink(fs::absolute(runtime_library()), paths.folder / "libcudart.so");
-  arguments.emplace_back("-Xcompiler=-B./");
-  const nvcc_run done = run_nvcc(nvcc, paths, arguments);
-  if (!done.succeeded) explain_failure(done.log, paths);
-  for (const std::string& object : objects) fs::remove(paths.folder / object);
-  return done.log;
-}
-
-// Returns every file that went into it.
-std::vector<fs::path> build(const fs::path& nvcc, const staged_paths& paths,
-                            const build_request& request) {
-  const bool only_ptx = request.purpose == build_for::reading;
-  std::string log;
-  std::vector<fs::path> inputs;
-  strings products;
-  for (std::size_t unit = 0; unit < paths.copies.size(); ++unit) {
-    const auto& [staged, source] = paths.copies[unit];
-    if (only_ptx && !staged.ends_with(".cu")) continue;
-    strings arguments = compile_flags(request);
-    arguments.insert(arguments.end(), {"-include", "macros.h", "-I", paths.links[unit].first});
-    for (std::size_t i = paths.copies.size(); i < paths.links.size(); ++i)
-      arguments.push_back("-I" + paths.links[i].first);
-    arguments.insert(arguments.end(), {"-MD", "-MF", "rule", only_ptx ? "-ptx" : "-c", staged, "-o",
-                                       products.emplace_back(product_of(unit, request))});
-    log += compile_unit(nvcc, paths, arguments);
-    std::ranges::copy(prerequisites(contents_of(paths.folder / "rule")),
-                      std::back_inserter(inputs));
-    inputs.push_back(fs::absolute(source));
-  }
-  if (!only_ptx)
-    log += link(nvcc, paths, products,
-                request.gpu_architecture != 0 ? libraries_for(inputs) : strings());
-  std::ofstream(paths.folder / log_name) << log;
-  return inputs;
-}
-
-}  // namespace
-
-staged_paths::staged_paths(fs::path in_folder, const build_request& request)
-    : folder(std::move(in_folder)) {
-  const auto add_link = [this](const fs::path& target) {
-    links.emplace_back(fmt::format("folder{}", links.size()), target);
-  };
-  for (const fs::path& source : request.sources) {
-    copies.emplace_back(fmt::format("source{}/{}", copies.size(), plain_name(source)), source);
-    add_link(source.has_parent_path() ? source.parent_path() : ".");
-  }
-  std::ranges::for_each(request.include_folders, add_link);
-}
-
-fs::path staged_paths::original(const fs::path& seen) const {
-  std::string name = seen;
-  if (!folder.empty() && name.starts_with(folder.string() + '/'))
-    name.erase(0, folder.string().size() + 1);
-  while (name.starts_with("./")) name.erase(0, 2);
-  for (const auto& [staged, source] : copies) {
-    if (name == staged) return source;
-  }
-  for (const auto& [staged, target] : links) {
-    if (name.starts_with(staged + '/'))
-      return (target / name.substr(staged.size() + 1)).lexically_normal();
-  }
-  return seen;
-}
-
-built_program compile(const build_request& request, const std::function<void()>& on_start) {
-  const fs::path nvcc = find_nvcc();
+std::string recipe_for(const fs::path& nvcc, const build_request& request) {
   std::ostringstream recipe;
-  std::error_code missing;
-  recipe << nvcc << fs::last_write_time(nvcc, missing).time_since_epoch().count()
-         << fmt::format("{}", fmt::join(compile_flags(request), " ")) << product_of(0, request);
-  for (const fs::path& source : request.sources) recipe << "source" << fs::absolute(source);
+  recipe << compiler_identity(nvcc) << (request.gpu_architecture != 0 ? "gpu" : "simulator")
+         << fmt::format("{} {}", fmt::join(compile_flags(request), " "),
+                        fmt::join(link_flags(request), " "));
+  for (const fs::path& source : request.sources)
+    recipe << "source" << source << fs::absolute(source);
   for (const fs::path& folder : request.include_folders)
-    recipe << "include" << fs::absolute(folder);
+    recipe << "include" << folder << fs::absolute(folder);
   for (const std::string& macro : request.macros) recipe << "macro" << std::quoted(macro);
+  return recipe.str();
+}
 
-  const cache_entry entry(recipe.str());
-  built_program built{entry.folder() / "program", {entry.folder(), request}, request};
+built_program build_or_reuse(const build_request& request, const std::function<void()>& on_start) {
+  const fs::path nvcc = find_nvcc();
+  const cache_entry entry(recipe_for(nvcc, request));
+  built_program built{entry.folder() / program_name, {entry.folder(), request}, request};
   if (!entry.is_current()) {
     on_start();
     entry.clear();
     try {
-      stage(built.paths, request);
-      const fs::file_time_type started = fs::last_write_time(entry.folder() / "macros.h");
-      entry.mark_finished(build(nvcc, built.paths, request), started);
+      built.paths.create(request.macros);
+      const auto started = fs::last_write_time(entry.folder() / staged_paths::macros_header);
+      entry.mark_finished(builder(nvcc, built.paths, request).build(), started);
     } catch (...) {
-      fs::remove_all(entry.folder());
+      entry.clear();
       throw;
     }
   }
@@ -279,6 +232,19 @@ built_program compile(const build_request& request, const std::function<void()>&
   std::erase_if(built.unset_variables,
                 [](const diagnostic& one) { return !one.message.ends_with("uninitialized]"); });
   return built;
+}
+
+}  // namespace
+
+built_program compile(const build_request& request, const std::function<void()>& on_start) {
+  std::ranges::for_each(request.sources, require_narrow_encoding);
+  try {
+    return build_or_reuse(request, on_start);
+  } catch (const fs::filesystem_error& failure) {
+    if (failure.code().value() == ENOSPC || failure.code().value() == EDQUOT) explain_full_disk();
+    throw cannot_judge(fmt::format("cannot build in {}: {}; set XDG_CACHE_HOME to another folder",
+                                   cache_root().string(), failure.code().message()));
+  }
 }
 
 }  // namespace lanewise::lab

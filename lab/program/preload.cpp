@@ -1,6 +1,7 @@
 #include "lab/program/preload.hpp"
 
 #include "lab/engine/machine.hpp"
+#include "sim/host/build_flags.hpp"
 #include "sim/runtime/settings.hpp"
 
 #include <fcntl.h>
@@ -14,14 +15,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const fs::path& private_folder() {
+  static const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
+  return folder;
+}
+
 // LD_PRELOAD cannot hold a path with a space or a colon, so it goes through a descriptor that we
 // keep open. That is of the folder, so that the library finds its neighbours.
 std::string preload_name(const char* file) {
-  static const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
-  static const int descriptor = open(folder.c_str(), O_PATH);  // `study` needs it after an exec
-  if (!fs::exists(folder / file))
-    throw cannot_judge((folder / file).lexically_normal().string() + " is missing");
-  return fmt::format("/proc/{}/fd/{}/{}", getpid(), descriptor, file);
+  static const int descriptor = open(private_folder().c_str(), O_PATH);  // `study` keeps it in exec
+  return fmt::format("/proc/{}/fd/{}/{}", getpid(), descriptor,
+                     private_library(file).filename().string());
 }
 
 std::string after_ours(const char* variable, const std::string& entry) {
@@ -29,7 +33,21 @@ std::string after_ours(const char* variable, const std::string& entry) {
   return ours != nullptr && *ours != '\0' ? fmt::format("{}:{}", ours, entry) : entry;
 }
 
+// Last but for the simulator, since a sanitizer's library must stay first.
+environment with_library(environment runtime, const std::string& library) {
+  const auto [preloaded, is_new] =
+      runtime.try_emplace("LD_PRELOAD", after_ours("LD_PRELOAD", library));
+  if (!is_new) preloaded->second.insert(preloaded->second.rfind(':') + 1, library + ':');
+  return runtime;
+}
+
 }  // namespace
+
+fs::path private_library(const char* name) {
+  fs::path file = private_folder() / name;
+  if (!fs::exists(file)) throw cannot_judge(file.string() + " is missing");
+  return file;
+}
 
 environment simulator_environment(const sim::limits& limits, bool profile) {
   static const std::string simulator = preload_name("liblanewise-simulator.so");
@@ -37,7 +55,8 @@ environment simulator_environment(const sim::limits& limits, bool profile) {
           {sim::setting::profile, profile ? "1" : "0"},
           {sim::setting::memory_bytes, std::to_string(limits.memory_bytes)},
           {sim::setting::ptx_bytes, std::to_string(limits.ptx_bytes)},
-          {sim::setting::steps, std::to_string(limits.steps)}};
+          {sim::setting::steps, std::to_string(limits.steps)},
+          {sim::setting::architecture, std::to_string(limits.architecture)}};
 }
 
 environment gpu_environment(const fs::path& runtime_library) {
@@ -45,12 +64,11 @@ environment gpu_environment(const fs::path& runtime_library) {
 }
 
 environment with_capture(environment runtime) {
-  static const std::string capture = preload_name("liblanewise-capture.so");
-  const auto [preloaded, is_new] =
-      runtime.try_emplace("LD_PRELOAD", after_ours("LD_PRELOAD", capture));
-  // Last but for the simulator, since a sanitizer's library must stay first.
-  if (!is_new) preloaded->second.insert(preloaded->second.rfind(':') + 1, capture + ':');
-  return runtime;
+  return with_library(std::move(runtime), preload_name("liblanewise-capture.so"));
+}
+
+environment with_host_hooks(environment simulator) {
+  return with_library(std::move(simulator), preload_name(sim::host_library_name));
 }
 
 }  // namespace lanewise::lab

@@ -11,10 +11,15 @@ namespace lanewise::lab {
 
 using environment = std::map<std::string, std::string>;
 
+// One of the libraries that lie beside this program. Throws cannot_judge if it is missing.
+std::filesystem::path private_library(const char* name);
+
 environment simulator_environment(const sim::limits& limits, bool profile);
 // Lets a program find the runtime that we use ourselves.
 environment gpu_environment(const std::filesystem::path& runtime_library);
 // Puts the capture library in front of either.
 environment with_capture(environment runtime);
+// For a program whose host code is instrumented.
+environment with_host_hooks(environment simulator);
 
 }  // namespace lanewise::lab

@@ -1,25 +1,24 @@
 #include "lab/program/process.hpp"
 
+#include "lab/program/process_tree.hpp"
+#include "sim/events/channel.hpp"
+#include "sim/runtime/settings.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
-#include <cstring>
-#include <fstream>
 #include <sstream>
+#include <thread>
 #include <utility>
 
 namespace lanewise::lab {
 namespace {
 
-using ticks = std::chrono::steady_clock;
-
-volatile std::sig_atomic_t signalled = 0;
+using namespace std::chrono_literals;
 
 class pipe_ends {
  public:
@@ -43,70 +42,16 @@ class pipe_ends {
   std::array<int, 2> ends_{};
 };
 
-// While it lives, orphans become our children and signals only set a flag. At its end, every child
-// dies.
-class guardian {
- public:
-  guardian() {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    for (auto& [signal, before] : handlers_)
-      before = std::signal(signal, [](int) { signalled = 1; });
-  }
-  ~guardian() {
-    for (pid_t child = 0; std::ifstream(children_) >> child;) {
-      kill(child, SIGKILL);
-      waitpid(child, nullptr, 0);
-    }
-    for (const auto& [signal, before] : handlers_) std::signal(signal, before);
-  }
-  guardian(const guardian&) = delete;
-  guardian& operator=(const guardian&) = delete;
-
- private:
-  std::string children_ = fmt::format("/proc/self/task/{}/children", gettid());
-  std::map<int, void (*)(int)> handlers_{{SIGINT, nullptr}, {SIGTERM, nullptr}, {SIGHUP, nullptr}};
-};
-
-[[noreturn]] void become(const command& what, int lines, int failures) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const auto& [name, value] : what.environment) setenv(name.c_str(), value.c_str(), 1);
-  if (what.channel_variable.empty()) {
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(lines, STDOUT_FILENO);
-    dup2(lines, STDERR_FILENO);
-  } else {
-    setenv(what.channel_variable.c_str(), std::to_string(dup(lines)).c_str(), 1);
-  }
-  std::vector<char*> arguments;
-  for (const std::string& one : what.arguments) arguments.push_back(const_cast<char*>(one.c_str()));
-  arguments.push_back(nullptr);
-  if (what.folder.empty() || chdir(what.folder.c_str()) == 0)
-    execvp(arguments[0], arguments.data());
-  const int reason = errno;
-  _exit(write(failures, &reason, sizeof(reason)) < 0 ? 126 : 127);
-}
-
-pid_t start(const command& what, pipe_ends& lines) {
-  pipe_ends failures;
-  const pid_t child = fork();
-  if (child == 0) become(what, lines.writer(), failures.writer());
-  int reason = errno;
-  lines.close_writer();
-  failures.close_writer();
-  if (child < 0 || read(failures.reader(), &reason, sizeof(reason)) > 0) {
-    throw cannot_judge(fmt::format("cannot run {}: {}", what.arguments[0], std::strerror(reason)));
-  }
-  return child;
+bool is_readable(int descriptor, int wait_ms) {
+  pollfd waiting{descriptor, POLLIN, 0};
+  return poll(&waiting, 1, wait_ms) > 0;
 }
 
 // Returns whether anything came.
-bool pass_lines(int from, int wait_ms, std::string& partial,
+bool pass_lines(int from, std::string& partial,
                 const std::function<void(std::string_view)>& on_line) {
-  pollfd waiting{from, POLLIN, 0};
   std::array<char, 1 << 16> bytes;
-  const ssize_t count =
-      poll(&waiting, 1, wait_ms) > 0 ? read(from, bytes.data(), bytes.size()) : -1;
-  if (count == 0 && wait_ms > 0) usleep(1000);  // it has closed the pipe, and is presumably ending
+  const ssize_t count = is_readable(from, 0) ? read(from, bytes.data(), bytes.size()) : 0;
   if (count <= 0) return false;
   partial.append(bytes.data(), static_cast<std::size_t>(count));
   std::size_t done = 0;
@@ -117,26 +62,76 @@ bool pass_lines(int from, int wait_ms, std::string& partial,
   return true;
 }
 
+// Waits and listens in turn, until the tree ends, reaches a limit, or we are interrupted. `listen`
+// returns whether it heard anything. Only the waits count against the limits.
+ending supervise(process_tree& tree, const command& what, const std::function<void()>& wait,
+                 const std::function<bool()>& listen) {
+  using ticks = std::chrono::steady_clock;
+  constexpr ticks::duration longest_wait = 1s;  // any more, and we were suspended, as by Ctrl-Z
+  ticks::duration total{};
+  ticks::duration silence{};
+  std::optional<ending> at_limit;
+  while (!at_limit && !was_interrupted() && tree.is_running()) {
+    const ticks::time_point before = ticks::now();
+    wait();
+    const ticks::duration waited = std::min(ticks::now() - before, longest_wait);
+    total += waited;
+    silence = listen() ? 0s : silence + waited;
+    if (silence > what.silence_limit) at_limit = {ending::how::silent_too_long, 0};
+    if (total > what.time_limit) at_limit = {ending::how::out_of_time, 0};
+  }
+  tree.kill_all();
+  return at_limit ? *at_limit : tree.how_it_ended();
+}
+
 }  // namespace
 
 ending run(const command& what, const std::function<void(std::string_view line)>& on_line) {
-  const guardian of_children;
+  const interruption_guard guard;
   pipe_ends lines;
-  const pid_t child = start(what, lines);
-  const ticks::time_point started = ticks::now();
-  ticks::time_point last_heard = started;
+  process_tree tree(what, lines.writer());
+  lines.close_writer();
   std::string partial;
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0 && signalled == 0) {
-    if (pass_lines(lines.reader(), 100, partial, on_line)) last_heard = ticks::now();
-    if (ticks::now() - started > what.time_limit) return {ending::how::out_of_time, 0};
-    if (ticks::now() - last_heard > what.silence_limit) return {ending::how::silent_too_long, 0};
+  const auto listen = [&] { return pass_lines(lines.reader(), partial, on_line); };
+  const ending end = supervise(tree, what, [&] { is_readable(lines.reader(), 100); }, listen);
+  if (was_interrupted()) throw interrupted();
+  while (listen()) {
   }
-  if (signalled != 0) throw interrupted();
-  while (pass_lines(lines.reader(), 0, partial, on_line)) {
-  }
-  return WIFEXITED(status) ? ending{ending::how::exited, WEXITSTATUS(status)}
-                           : ending{ending::how::signalled, WTERMSIG(status)};
+  return end;
+}
+
+ending run_program(const command& what, const program_listener& listener) {
+  const interruption_guard guard;
+  sim::event_receiver events;
+  command with_channel = what;
+  with_channel.environment[sim::setting::channel] = events.path();
+  process_tree tree(with_channel, std::nullopt);
+
+  const auto pass_on = [&](int sender, const sim::event::any& event) {
+    listener.on_event(sender, event);
+    const auto* wanted = std::get_if<sim::event::resources_wanted>(&event);
+    if (wanted == nullptr || !tree.is_running()) return;
+    events.answer(listener.find_resources ? listener.find_resources(wanted->architecture)
+                                          : sim::event::resources());
+  };
+  const auto listen = [&] {
+    if (events.overflowed()) tree.kill_all();
+    const bool heard = events.receive(pass_on, false);
+    if (listener.on_tick) listener.on_tick();
+    return heard;
+  };
+  const ending end = supervise(tree, what, [] { std::this_thread::sleep_for(5ms); }, listen);
+  events.receive(pass_on, true);
+  if (was_interrupted()) throw interrupted();
+  if (events.overflowed())
+    throw cannot_judge("the program was stopped, since it had more to report than can be kept");
+  return end;
+}
+
+std::string address_space_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return "";
+  return fmt::format("`ulimit -v` allows only {} MiB of address space", limit.rlim_cur >> 20);
 }
 
 std::vector<std::filesystem::path> all_on_path(const std::string& name) {

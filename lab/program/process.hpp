@@ -1,7 +1,7 @@
 // Runs other programs, never through a shell, and leaves none of them running.
 #pragma once
 
-#include "lab/engine/machine.hpp"
+#include "lab/program/interruption.hpp"
 #include "sim/events/events.hpp"
 
 #include <chrono>
@@ -30,10 +30,6 @@ struct ending {
   [[nodiscard]] bool succeeded() const { return way == how::exited && number == 0; }
 };
 
-struct interrupted : cannot_judge {
-  interrupted() : cannot_judge("interrupted") {}
-};
-
 // Runs a tool, whose lines are its output and its errors. Throws cannot_judge if it cannot be
 // started, and `interrupted` after Ctrl-C or the like.
 ending run(const command& what, const std::function<void(std::string_view line)>& on_line);
@@ -43,12 +39,16 @@ struct program_listener {
   std::function<void(int process, const sim::event::any&)> on_event;
   // Answers the simulator's `resources_wanted`. If it is not set, the answer is empty.
   std::function<sim::event::resources(unsigned architecture)> find_resources = {};
+  std::function<void()> on_tick = {};  // many times a second
 };
 
 // Runs a user's program with our standard streams, until all of its descendants have ended too.
 // sim::setting::channel tells it where to send events, and each one counts as a sign of life.
 // It throws as `run` does, and also if events were lost, but only after passing on all that came.
 ending run_program(const command& what, const program_listener& listener);
+
+// As in "`ulimit -v` allows only 512 MiB of address space". Empty if there is no such limit.
+std::string address_space_limit();
 
 std::vector<std::filesystem::path> all_on_path(const std::string& name);
 

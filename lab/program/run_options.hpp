@@ -33,8 +33,8 @@ struct run_options {
                          time_limit.count());
     if (end.way != ending::how::silent_too_long) return "";
     return fmt::format(
-        "the program made no progress with CUDA for {} seconds, and was stopped; raise "
-        "--host-timeout",
+        "the program and its children made no progress with CUDA for {} seconds, and were "
+        "stopped; raise --host-timeout",
         host_time_limit.count());
   }
 };

@@ -1,0 +1,30 @@
+// Turns Ctrl-C and its like into an exception, so that what has been found can still be reported.
+#pragma once
+
+#include "lab/engine/machine.hpp"
+
+#include <map>
+
+namespace lanewise::lab {
+
+struct interrupted : cannot_judge {
+  interrupted() : cannot_judge("interrupted") {}
+};
+
+// While one lives, a signal that asks us to end is only recorded, and writing to a pipe with no
+// reader only fails. Programs that we start are not affected.
+class interruption_guard {
+ public:
+  interruption_guard();
+  ~interruption_guard();
+  interruption_guard(const interruption_guard&) = delete;
+  interruption_guard& operator=(const interruption_guard&) = delete;
+
+ private:
+  std::map<int, void (*)(int)> earlier_handlers_;
+};
+
+// Once true, it stays true.
+bool was_interrupted();
+
+}  // namespace lanewise::lab
