@@ -30,6 +30,7 @@ target_link_libraries(lanewise_compare_main PUBLIC lanewise_compare)
 add_subcommand(study lanewise_study_main lanewise)
 add_subcommand(check lanewise_check_main lanewise_core)
 add_subcommand(compare lanewise_compare_main lanewise_core)
+add_dependencies(lanewise_check_command lanewise_host_hooks)
 add_dependencies(lanewise_compare_command lanewise_capture)
 install(TARGETS lanewise_study_command lanewise_check_command lanewise_compare_command
         RUNTIME DESTINATION ${private_install_folder})

@@ -9,6 +9,24 @@
 namespace lanewise::cli {
 namespace {
 
+// It does not fail if the reader has left, since the exit code and the JSON are still wanted.
+void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+lab::check_report build_and_check(const program_options& given, const lab::check_options& options) {
+  lab::built_program program;
+  try {
+    program = given.build(options.profile ? lab::build_for::counting : lab::build_for::checking);
+  } catch (const std::runtime_error& failure) {
+    return {.why_not_judged = failure.what()};
+  }
+  tell("lanewise: kernels run on a simulator, so any times that the program prints mean nothing\n");
+  lab::console console(lab::console::output::shared);
+  return lab::check(
+      program, options,
+      {.on_progress = [&](const std::string& text) { console.progress(lab::printable(text)); },
+       .on_finding = [](const lab::check_finding& one) { tell(lab::early_finding_text(one)); }});
+}
+
 exit_code check(command_line words) {
   CLI::App command("Find a CUDA program's faults, with no GPU", "lanewise check");
   program_options given(command, "Source files, or one executable built with -cudart shared");
@@ -19,24 +37,18 @@ exit_code check(command_line words) {
   options.run.arguments = parse(command, words);
 
   const lab::report_file destination = given.json_destination();
-  lab::check_report report;
+  const lab::interruption_guard until_reported;
+  const lab::check_report report = build_and_check(given, options);
+  bool judged = report.why_not_judged.empty();
+  tell(lab::check_text(report));
   try {
-    const lab::built_program program =
-        given.build(options.profile ? lab::build_for::counting : lab::build_for::checking);
-    std::fputs(
-        "lanewise: kernels run on a simulator, so any times that the program prints mean nothing\n",
-        stderr);
-    lab::console console(lab::console::output::shared);
-    report = lab::check(program, options, [&](const std::string& activity) {
-      console.progress(lab::printable(activity));
-    });
-  } catch (const std::runtime_error& failure) {
-    report.why_not_judged = failure.what();
+    destination.write(lab::json_text(lab::check_json(report)));
+  } catch (const lab::cannot_judge& failure) {
+    tell(fmt::format("lanewise: {}\n", failure.what()));
+    judged = false;
   }
-  fmt::print(stderr, "{}", lab::check_text(report));
-  destination.write(lab::json_text(lab::check_json(report)));
   if (!report.findings.empty()) return exit_code::kernel_at_fault;
-  return report.why_not_judged.empty() ? exit_code::all_well : exit_code::could_not_judge;
+  return judged ? exit_code::all_well : exit_code::could_not_judge;
 }
 
 }  // namespace

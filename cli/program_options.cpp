@@ -26,6 +26,17 @@ void require_readable(const fs::path& file) {
     throw lab::cannot_judge(file.string() + " is larger than 64 MiB");
 }
 
+// Takes sm_90 or 90.
+unsigned architecture_named(const std::string& given) {
+  std::vector<std::string> names;
+  for (const sim::architecture& one : sim::architectures) {
+    names.push_back(fmt::format("sm_{}", one.number));
+    if (given == names.back() || given == std::to_string(one.number)) return one.number;
+  }
+  throw CLI::ValidationError(
+      "--arch", fmt::format("expected one of {}, got '{}'", fmt::join(names, ", "), given));
+}
+
 }  // namespace
 
 void add_limit(CLI::App& command, const char* flag, const char* unit, const char* meaning,
@@ -63,12 +74,20 @@ void program_options::add_limits(lab::run_options& options) {
   add_seconds("--host-timeout", "The longest that it may go without progress",
               options.host_time_limit);
   sim::limits& limits = options.limits;
+  const auto set_architecture = [this, &limits](const std::string& name) {
+    architecture_ = limits.architecture = architecture_named(name);
+  };
+  command_
+      .add_option_function<std::string>(
+          "--arch", set_architecture,
+          fmt::format("The GPU to compile for and simulate (default: sm_{})", limits.architecture))
+      ->type_name("sm_NN");
   add_limit(command_, "--memory", "MIB", "The simulated device's memory", limits.memory_bytes >> 20,
             [&limits](auto mib) { limits.memory_bytes = mib << 20; });
   add_limit(command_, "--max-ptx", "MIB", "The most PTX in one simulated module",
             limits.ptx_bytes >> 20, [&limits](auto mib) { limits.ptx_bytes = mib << 20; });
   add_limit(command_, "--max-steps", "STEPS",
-            "Simulated warp instructions without a block finishing that make a hang", limits.steps,
+            "The most warp instructions to simulate while no block finishes", limits.steps,
             [&limits](auto steps) { limits.steps = steps; });
 }
 
@@ -83,12 +102,18 @@ lab::report_file program_options::destination(const std::string& path) const {
 
 lab::built_program program_options::build(lab::build_for purpose, unsigned gpu_architecture) const {
   std::ranges::for_each(programs_, require_readable);
+  if (gpu_architecture != 0 && architecture_.value_or(gpu_architecture) != gpu_architecture) {
+    throw lab::cannot_judge(fmt::format(
+        "this GPU is sm_{}; to simulate another with --arch, set CUDA_VISIBLE_DEVICES to nothing",
+        gpu_architecture));
+  }
   if (std::ranges::none_of(programs_, is_executable)) {
     const lab::build_request request{{programs_.begin(), programs_.end()},
                                      {include_folders_.begin(), include_folders_.end()},
                                      macros_,
                                      purpose,
-                                     gpu_architecture};
+                                     gpu_architecture,
+                                     architecture_.value_or(sim::default_architecture)};
     return lab::compile(request, [] { std::fputs("lanewise: compiling\n", stderr); });
   }
   if (purpose == lab::build_for::comparing)

@@ -20,6 +20,7 @@ class program_options {
   program_options(const program_options&) = delete;
   program_options& operator=(const program_options&) = delete;
 
+  // And --arch, which also decides what `build` compiles for.
   void add_limits(lab::run_options& options);
 
   [[nodiscard]] const std::string& first_program() const { return programs_.front(); }
@@ -37,6 +38,7 @@ class program_options {
   std::vector<std::string> include_folders_;
   std::vector<std::string> macros_;
   std::string json_path_;
+  std::optional<unsigned> architecture_;  // if one was asked for
 };
 
 }  // namespace lanewise::cli

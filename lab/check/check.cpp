@@ -1,237 +1,115 @@
-// Turns the simulator's events, and the way the program ended, into a report.
+// Runs a program, and turns the simulator's events and the way it ended into a report.
 #include "lab/check/check.hpp"
 
+#include "lab/check/findings.hpp"
 #include "lab/check/host_lines.hpp"
-#include "lab/check/vector_lines.hpp"
-
+#include "lab/check/outcome.hpp"
+#include "lab/check/refusals.hpp"
 #include "lab/program/idle_kernels.hpp"
-#include "lab/program/preload.hpp"
-#include "sim/library_path.hpp"
-
-#include <cuda_runtime_api.h>
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include <cstring>
-#include <set>
+#include "lab/program/resources.hpp"
 
 namespace lanewise::lab {
 namespace {
 
-using log_json = nlohmann::json;
-
-host_frames frames_in(const log_json& list) {
-  host_frames frames;
-  for (const log_json& one : list) frames.push_back({one[0], one[1]});
-  return frames;
-}
-
-// The events of a run. A forked child has its own numbers.
-struct event_log {
-  using key = std::pair<int, std::size_t>;
-
-  std::map<key, log_json> findings;
-  std::map<key, log_json> refusals;
-  std::set<std::string> registered;
-  std::set<std::string> launched;
-  bool any_optimised = false;
-  bool any_without_lines = false;
-  std::vector<log_json> lines;
-  std::optional<log_json> crash;
-  std::optional<std::string> stopped;
-
-  void add(const log_json& event) {
-    const std::string name = event["event"];
-    const key id{event["process"], event.value("id", std::size_t{0})};
-    if (name == "finding") findings[id] = event["finding"];
-    if (name == "count") findings[id]["count"] = event["count"];
-    if (name == "refused") refusals[id].update(event);
-    if (name == "fetched") refusals[id]["fetches"][event["frames"].dump()] = event;
-    if (name == "registered") registered.insert(event["kernel"].get<std::string>());
-    if (name == "totals") lines.insert(lines.end(), event["lines"].begin(), event["lines"].end());
-    if (name == "crashed") crash = event;
-    if (name == "stopping") stopped = event["why"].get<std::string>();
-    if (name != "launched") return;
-    launched.insert(event["kernel"].get<std::string>());
-    any_optimised |= event["optimised"].get<bool>();
-    any_without_lines |= !event["has_lines"].get<bool>();
-  }
-};
-
-class reporter {
+class checked_run {
  public:
-  reporter(const built_program& program, const check_options& options, const event_log& log,
-           ending end)
-      : program_(program), options_(options), log_(log), end_(end) {}
+  checked_run(const built_program& program, const check_options& options,
+              const check_listener& listener)
+      : program_(program), options_(options), listener_(listener), vectors_(program.request) {
+    add_unset_variables(program_, untold_);
+  }
 
-  check_report make() {
-    add_compiler_warnings();
-    for (const auto& [id, one] : log_.refusals) add_refusal(one);
-    for (const auto& [id, one] : log_.findings) add_finding(one);
-    add_ending();
-    add_notes();
-    add_counts();
-    return std::move(report_);
+  check_report run() {
+    const run_outcome outcome = run_to_end();
+    check_report report{.profiled = options_.profile, .kernels_launched = log_.launched.size()};
+    add_unset_variables(program_, report);
+    const std::optional<location> last_refusal =
+        add_refusals(log_.refusals, program_.paths, outcome.failed(), report);
+    for (const sim::event::finding& one : log_.findings)
+      add_finding(one, program_.paths, vectors_, report);
+    add_outcome(outcome, log_, program_, last_refusal, report);
+    add_notes(report);
+    add_blind_spots(report);
+    add_counts(report);
+    return report;
   }
 
  private:
-  [[nodiscard]] std::optional<location> line_of(const log_json& frames,
-                                                const std::string& role) const {
-    std::optional<location> found = user_line_in(frames_in(frames), program_.paths);
-    if (found) found->role = role;
-    return found;
-  }
+  using ticks = std::chrono::steady_clock;
 
-  [[nodiscard]] bool is_dropped(const log_json& call) const {
-    return drops_result(call["call"], frames_in(call["frames"]), program_.paths);
-  }
+  // A program that ends this soon after a finding gets only the report, and is not told twice.
+  static constexpr std::chrono::milliseconds telling_delay{300};
 
-  [[nodiscard]] bool failed() const { return !log_.stopped && !end_.succeeded(); }
-
-  void add_compiler_warnings() {
-    for (const diagnostic& one : program_.unset_variables) {
-      if (sim::is_library_path(one.file.string())) continue;
-      const std::string message = "the host compiler warns: " + one.message;
-      if (one.certain)
-        report_.findings.push_back({"uninitialized", message, {{one.file, one.line, "here"}}});
-      if (!one.certain) report_.notes.push_back({message, location{one.file, one.line}});
+  run_outcome run_to_end() {
+    const program_listener listener{
+        .on_event = [this](int process, const sim::event::any& event) { hear(process, event); },
+        .find_resources = [this](unsigned number) { return resources_of(program_, number); },
+        .on_tick = [this] { tell_new_findings(); }};
+    try {
+      environment settings = simulator_environment(options_.run.limits, options_.profile);
+      if (program_.request.instruments_host()) settings = with_host_hooks(std::move(settings));
+      const ending end = run_program(options_.run.to_run(program_.executable, settings), listener);
+      return outcome_of(end, log_, options_.run);
+    } catch (const std::exception& failure) {
+      return {.why_cut_short = failure.what()};
     }
   }
 
-  void add_refusal(const log_json& one) {
-    const std::string call = one["call"];
-    const std::optional<location> at = line_of(one["frames"], "here");
-    const std::string message =
-        fmt::format("{} fails with {}: {}", call, one["error"].get<std::string>(),
-                    one["why"].get<std::string>());
-    const bool is_launch = call == "the launch";
-    const log_json fetches = one.value("fetches", log_json::object());
-    const bool noticed =
-        !std::ranges::all_of(fetches, [&](const log_json& fetch) { return is_dropped(fetch); });
-    if (!is_launch && !at && !noticed)
-      report_.why_not_judged = "a call failed; build with -g, to show whether the program tests it";
-    // An error that surfaces only at some later check, and ends the program there, was still missed
-    // here.
-    if (is_launch ? !noticed : is_dropped(one) && (!noticed || failed())) {
-      report_.findings.push_back({"api-error", message + ". The program ignores this",
-                                  at ? std::vector{*at} : std::vector<location>(), one["count"]});
-      return;
-    }
-    report_.notes.push_back({message, at});
-    if (at) last_refusal_ = {at->file, at->line, "the last call that failed"};
+  void hear(int process, const sim::event::any& event) {
+    log_.add(process, event);
+    const auto* progress = std::get_if<sim::event::progress>(&event);
+    if (progress != nullptr && !progress->activity.empty())
+      listener_.on_progress(progress->activity);
   }
 
-  void add_finding(const log_json& one) {
-    check_finding made{
-        one["kind"], one["message"], {}, one.value("count", std::uint64_t{1}), one["kernel"]};
-    for (const log_json& place : one["places"]) {
-      if (place["line"] != 0) {
-        made.locations.push_back({program_.paths.original(place["file"].get<std::string>()),
-                                  place["line"], place["role"]});
-      } else if (const auto on_host = line_of(place["frames"], place["role"])) {
-        made.locations.push_back(*on_host);
-      }
-    }
-    if (one.contains("if_vector_bytes") &&
-        (made.locations.empty() ||
-         !accesses_at_once(program_, made.locations.front(), one["if_vector_bytes"])))
-      return;
-    if (one.contains("block")) {
-      made.block = one["block"].get<std::array<unsigned, 3>>();
-      made.thread = one["thread"].get<std::array<unsigned, 3>>();
-    }
-    if (one.contains("buffer")) {
-      const log_json& buffer = one["buffer"];
-      made.buffer = {buffer["name"], buffer["bytes"],
-                     line_of(buffer["allocated"], "allocated here"),
-                     line_of(buffer["freed"], "freed here")};
-    }
-    report_.findings.push_back(std::move(made));
+  void tell_new_findings() {
+    if (findings_told_ == log_.findings.size() && untold_.findings.empty()) return;
+    if (!tell_at_) tell_at_ = ticks::now() + telling_delay;
+    if (ticks::now() < *tell_at_) return;
+    for (; findings_told_ < log_.findings.size(); ++findings_told_)
+      add_finding(log_.findings[findings_told_], program_.paths, vectors_, untold_);
+    for (const check_finding& one : untold_.findings) listener_.on_finding(one);
+    untold_ = {};
+    tell_at_.reset();
   }
 
-  void add_ending() {
-    std::string& why = report_.why_not_judged;
-    if (log_.stopped) {
-      why = *log_.stopped;
-    } else if (!options_.run.why_stopped(end_).empty()) {
-      why = options_.run.why_stopped(end_);
-    } else if (log_.registered.empty()) {
-      why = fmt::format(
-          "no kernel reached the simulator. The program must have one, and link CUDA {}'s shared "
-          "runtime (-cudart shared)",
-          CUDART_VERSION / 1000);
-    } else if (failed()) {
-      add_failure();
-    } else if (log_.launched.empty()) {
-      why = log_.refusals.empty()
-                ? "no kernel was launched; does the program need arguments, after --?"
-                : "no kernel ran";
-    }
-  }
-
-  void add_failure() {
-    check_finding made{"program-failed",
-                       fmt::format("the program exits with code {}", end_.number)};
-    if (end_.way == ending::how::signalled) {
-      const bool on_device = log_.crash && log_.crash->at("on_device_memory").get<bool>();
-      made.message = fmt::format(
-          "the program crashes: {}{}", strsignal(end_.number),
-          on_device ? ". Host code touches device memory, or memory that CUDA has freed" : "");
-      if (const auto at = log_.crash ? line_of(log_.crash->at("frames"), "here") : std::nullopt)
-        made.locations.push_back(*at);
-    }
-    if (last_refusal_) made.locations.push_back(*last_refusal_);
-    report_.findings.push_back(std::move(made));
-  }
-
-  void add_notes() {
+  void add_notes(check_report& report) const {
+    for (const sim::event::note& one : log_.notes)
+      report.add_note({one.message, location_of(one.at, program_.paths)});
     for (std::string& message : notes_on_idle_kernels(log_.registered, log_.launched))
-      report_.notes.push_back({std::move(message)});
-    if (log_.any_optimised) {
-      report_.notes.push_back(
-          {fmt::format("the kernels were optimised, which can erase faults; {}",
-                       options_.profile ? "check without --profile too" : "build with -G")});
-    }
+      report.add_note({std::move(message)});
     if (log_.any_without_lines)
-      report_.notes.push_back(
-          {"some kernels have no line information; build with -G or -lineinfo"});
+      report.add_note({"some kernels have no line information; build with -G or -lineinfo"});
   }
 
-  void add_counts() {
-    std::map<std::pair<std::filesystem::path, std::uint64_t>, sim::counts> by_line;
-    for (const log_json& line : log_.lines) {
-      sim::counts& total =
-          by_line[{program_.paths.original(line["file"].get<std::string>()), line["line"]}];
-      sim::counts::for_each(
-          [&](const char* name, auto member) { total.*member += line[name].get<std::uint64_t>(); });
-    }
-    for (const auto& [at, counted] : by_line)
-      report_.lines.push_back({{at.first, at.second}, counted});
-    report_.profiled = options_.profile;
-    report_.kernels_launched = log_.launched.size();
+  void add_blind_spots(check_report& report) const {
+    for (const sim::event::blind_spot_met& one : log_.blind_spots)
+      report.add_blind_spot(one.which, location_of(one.at, program_.paths));
+    if (log_.any_optimised) report.add_blind_spot(sim::blind_spot::optimised_code, std::nullopt);
+  }
+
+  void add_counts(check_report& report) const {
+    std::map<location, sim::counts> by_line;
+    for (const sim::event::line_counts& one : log_.lines)
+      by_line[{program_.paths.original(one.file), one.line}] += one.counted;
+    for (const auto& [at, counted] : by_line) report.lines.push_back({at, counted});
   }
 
   const built_program& program_;
   const check_options& options_;
-  const event_log& log_;
-  ending end_;
-  check_report report_;
-  std::optional<location> last_refusal_;
+  const check_listener& listener_;
+  event_log log_;
+  vector_lines vectors_;
+  check_report untold_;
+  std::size_t findings_told_ = 0;  // of the log's
+  std::optional<ticks::time_point> tell_at_;
 };
 
 }  // namespace
 
 check_report check(const built_program& program, const check_options& options,
-                   const std::function<void(const std::string& activity)>& on_progress) {
-  const command what = options.run.to_run(
-      program.executable, simulator_environment(options.run.limits, options.profile));
-  event_log log;
-  const ending end = run(what, [&](std::string_view line) {
-    const log_json event = log_json::parse(line);
-    if (event["event"] == "progress") on_progress(event["activity"]);
-    log.add(event);
-  });
-  return reporter(program, options, log, end).make();
+                   const check_listener& listener) {
+  return checked_run(program, options, listener).run();
 }
 
 }  // namespace lanewise::lab

@@ -11,8 +11,16 @@ struct check_options {
   bool profile = false;
 };
 
-// Runs a program on the simulator, with our standard streams.
+// Both are called while the program runs.
+struct check_listener {
+  std::function<void(const std::string& activity)> on_progress;
+  // Once for each, unless the program ends right after it. An ignored error is known only then.
+  std::function<void(const check_finding&)> on_finding;
+};
+
+// Runs a program on the simulator, with our standard streams. However the run ends, the report has
+// all that was found until then.
 check_report check(const built_program& program, const check_options& options,
-                   const std::function<void(const std::string& activity)>& on_progress);
+                   const check_listener& listener);
 
 }  // namespace lanewise::lab

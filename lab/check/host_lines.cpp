@@ -2,6 +2,7 @@
 
 #include "lab/check/result_use.hpp"
 #include "lab/program/source_text.hpp"
+#include "sim/host/build_flags.hpp"
 #include "sim/library_path.hpp"
 
 #include <utility>
@@ -10,10 +11,11 @@ namespace lanewise::lab {
 namespace {
 
 // Without nvcc's stubs, and the host function with the kernel's own name and line that calls them.
-std::vector<debug::call> calls_in(const host_frames& frames, const staged_paths& paths) {
+std::vector<debug::call> calls_in(const sim::event::host_stack& frames, const staged_paths& paths) {
   std::vector<debug::call> calls;
   bool in_launch_stub = false;
   for (const debug::address& frame : frames) {
+    if (frame.file.ends_with(sim::host_library_name)) continue;
     for (debug::call one : debug::calls_at(frame)) {
       const bool is_stub = one.function.find("__device_stub_") != std::string::npos;
       if (std::exchange(in_launch_stub, is_stub) || is_stub) continue;
@@ -32,14 +34,21 @@ bool is_users(const debug::call& one) {
 
 }  // namespace
 
-std::optional<location> user_line_in(const host_frames& frames, const staged_paths& paths) {
+std::optional<location> user_line_in(const sim::event::host_stack& frames,
+                                     const staged_paths& paths, const std::string& role) {
   for (const debug::call& one : calls_in(frames, paths)) {
-    if (is_users(one)) return location{one.file, one.line};
+    if (is_users(one)) return location{one.file, one.line, role};
   }
   return std::nullopt;
 }
 
-bool drops_result(std::string function, const host_frames& frames, const staged_paths& paths) {
+std::optional<location> location_of(const sim::event::place& place, const staged_paths& paths) {
+  if (place.line != 0) return location{paths.original(place.file), place.line, place.role};
+  return user_line_in(place.on_host, paths, place.role);
+}
+
+bool drops_result(std::string function, const sim::event::host_stack& frames,
+                  const staged_paths& paths) {
   for (const debug::call& one : calls_in(frames, paths)) {
     if (one.file.ends_with("/cuda_runtime.h") || one.file.ends_with("/device_functions.h"))
       continue;

@@ -3,6 +3,8 @@
 #include "lab/program/source_text.hpp"
 #include "sim/ptx/opcode.hpp"
 
+#include <utility>
+
 namespace lanewise::lab {
 namespace {
 
@@ -16,35 +18,51 @@ unsigned bytes_moved(const ptx::instruction& one) {
   return item.value_or(ptx::type{}).bytes() * (code.take("v4") ? 4 : code.take("v2") ? 2 : 1);
 }
 
-bool has_access(const ptx::module& source, const staged_paths& paths, const location& at,
-                unsigned bytes) {
+template <class Action>
+void for_each_instruction(const ptx::module& source, Action action) {
   for (const auto& [name, function] : source.functions) {
     if (function.body.empty()) continue;
-    bool at_line = false;
+    std::string file;
+    std::uint64_t line = 0;
     for (const ptx::statement& one : ptx::parse_body(source, function)) {
       if (const auto* place = std::get_if<ptx::location>(&one)) {
-        const auto file = source.files.find(place->at.file);
-        at_line = place->at.line == at.line && file != source.files.end() &&
-                  paths.original(file->second) == at.file;
+        const auto named = source.files.find(place->at.file);
+        file = named != source.files.end() ? named->second : "";
+        line = place->at.line;
       }
-      const auto* code = std::get_if<ptx::instruction>(&one);
-      if (at_line && code != nullptr && bytes_moved(*code) >= bytes) return true;
+      if (const auto* code = std::get_if<ptx::instruction>(&one)) action(*code, file, line);
     }
   }
-  return false;
 }
 
 }  // namespace
 
-bool accesses_at_once(const built_program& program, const location& at, unsigned bytes) {
-  if (program.request.sources.empty()) return false;
-  build_request request = program.request;
-  request.purpose = build_for::reading;
-  const built_program optimised = compile(request, [] {});
-  return std::ranges::any_of(optimised.ptx_files, [&](const std::filesystem::path& file) {
+std::optional<unsigned> vector_lines::widest_access(const location& at) {
+  if (!std::exchange(tried_, true) && !request_.sources.empty()) {
+    try {
+      read_optimised_code();
+    } catch (const std::runtime_error&) {
+      return std::nullopt;  // the report then names the blind spot
+    }
+  }
+  return widest_ ? std::optional((*widest_)[{at.file, at.line}]) : std::nullopt;
+}
+
+void vector_lines::read_optimised_code() {
+  request_.purpose = build_for::reading;
+  const built_program optimised = compile(request_, [] {});
+  bytes_by_line widest;
+  const auto add = [&](const ptx::instruction& code, const std::string& file, std::uint64_t line) {
+    const unsigned bytes = bytes_moved(code);
+    if (bytes == 0) return;
+    unsigned& most = widest[{optimised.paths.original(file), line}];
+    most = std::max(most, bytes);
+  };
+  for (const std::filesystem::path& file : optimised.ptx_files) {
     const std::string text = contents_of(file);
-    return has_access(ptx::parse_module(text), optimised.paths, at, bytes);
-  });
+    for_each_instruction(ptx::parse_module(text), add);
+  }
+  widest_ = std::move(widest);
 }
 
 }  // namespace lanewise::lab

@@ -1,12 +1,29 @@
+// -G splits a float2 or the like into scalars, so only optimised code shows how wide an access is.
 #pragma once
 
 #include "lab/check/report.hpp"
 #include "lab/program/compile.hpp"
 
+#include <map>
+
 namespace lanewise::lab {
 
-// Whether optimised code moves at least this many bytes in one access at this line. It compiles the
-// program again, the first time that it is asked.
-bool accesses_at_once(const built_program& program, const location& at, unsigned bytes);
+class vector_lines {
+ public:
+  explicit vector_lines(build_request request) : request_(std::move(request)) {}
+
+  // The most bytes that optimised code moves in one access at this line. It compiles the program
+  // again, the first time that it is asked. Nothing for an executable, or if that fails.
+  std::optional<unsigned> widest_access(const location& at);
+
+ private:
+  using bytes_by_line = std::map<std::pair<std::filesystem::path, std::uint64_t>, unsigned>;
+
+  void read_optimised_code();
+
+  build_request request_;
+  bool tried_ = false;
+  std::optional<bytes_by_line> widest_;
+};
 
 }  // namespace lanewise::lab

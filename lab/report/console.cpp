@@ -25,12 +25,11 @@ void console::progress(const std::string& activity) {
   if (now - *last_output_ < (on_terminal_ ? 200ms : 5000ms)) return;
   last_output_ = now;
   erase_progress();
-  if (on_terminal_) {
-    fmt::print(stderr, "{:.79}", activity);  // a line that wraps cannot be erased
-    progress_shown_ = true;
-  } else {
-    fmt::print(stderr, "... {}\n", activity);
-  }
+  // A line that wraps cannot be erased. Progress that nobody reads is no reason to stop.
+  const std::string line =
+      on_terminal_ ? fmt::format("{:.79}", activity) : fmt::format("... {}\n", activity);
+  std::fputs(line.c_str(), stderr);
+  progress_shown_ = on_terminal_;
 }
 
 void console::erase_progress() noexcept {

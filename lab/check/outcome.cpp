@@ -1,0 +1,123 @@
+#include "lab/check/outcome.hpp"
+
+#include "lab/check/host_lines.hpp"
+
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <span>
+
+namespace lanewise::lab {
+namespace {
+
+constexpr const char* touches_device_memory =
+    "Host code touches device memory, or memory that CUDA has freed";
+
+// The program shares our standard streams.
+bool output_has_no_reader() {
+  std::array<pollfd, 2> streams{{{STDOUT_FILENO, 0, 0}, {STDERR_FILENO, 0, 0}}};
+  return poll(streams.data(), streams.size(), 0) > 0;
+}
+
+// Empty if the program brought the signal on itself.
+std::string outside_cause_of(int signal) {
+  switch (signal) {
+    case SIGPIPE:
+      return output_has_no_reader() ? "the program ended early, as the reader of its output left"
+                                    : "";
+    case SIGKILL:
+      return "the program was killed; if the host ran out of memory, check a smaller size";
+    case SIGHUP:
+    case SIGINT:
+    case SIGQUIT:
+    case SIGTERM:
+    case SIGXCPU:
+    case SIGXFSZ: return fmt::format("the program was ended from outside: {}", strsignal(signal));
+    default: return "";
+  }
+}
+
+std::string ending_text(const ending& end) {
+  return end.way == ending::how::signalled
+             ? fmt::format("the program crashes: {}", strsignal(end.number))
+             : fmt::format("the program exits with code {}", end.number);
+}
+
+std::string why_no_kernel_came(const ending& end, const built_program& program) {
+  const bool has_sources = !program.request.sources.empty();
+  if (!end.succeeded() && (has_sources || !address_space_limit().empty()))
+    return ending_text(end) + " before any kernel reaches the simulator";
+  if (has_sources) return "no kernel reached the simulator. The program must have one";
+  return fmt::format(
+      "no kernel reached the simulator. The program must have one, and link CUDA {}'s shared "
+      "runtime (-cudart shared)",
+      CUDART_VERSION / 1000);
+}
+
+// Empty if there is something to judge. A crash or a failed call is a fault even before a launch.
+std::string why_nothing_ran(const ending& end, const event_log& log, const built_program& program) {
+  if (log.registered.empty()) return why_no_kernel_came(end, program);
+  if (!log.launched.empty() || end.way == ending::how::signalled) return "";
+  if (!log.refusals.empty()) return end.succeeded() ? "no kernel ran" : "";
+  return fmt::format("no kernel was launched{}; does the program need arguments, after --?",
+                     end.succeeded() ? "" : ", and " + ending_text(end));
+}
+
+check_finding failure(std::string message, const sim::event::crashed* crash,
+                      const staged_paths& paths) {
+  check_finding made{sim::finding_kind::program_failed, std::move(message)};
+  if (crash == nullptr) return made;
+  if (crash->on_device_memory) made.message += fmt::format(". {}", touches_device_memory);
+  if (const auto at = user_line_in(crash->at, paths, "here")) made.locations.push_back(*at);
+  return made;
+}
+
+// A program may expect a child to crash, as a death test does, but not on the device's memory.
+void add_crash_of_child(const sim::event::crashed& crash, const staged_paths& paths,
+                        check_report& report) {
+  constexpr const char* message = "one of the program's processes crashes";
+  if (crash.on_device_memory) {
+    report.findings.push_back(failure(message, &crash, paths));
+  } else {
+    report.add_note({message, user_line_in(crash.at, paths, "here")});
+  }
+}
+
+}  // namespace
+
+run_outcome outcome_of(const ending& end, const event_log& log, const run_options& options) {
+  if (log.why_stopped) return {.why_cut_short = *log.why_stopped};
+  std::string why = options.why_stopped(end);
+  if (end.way == ending::how::signalled) why = outside_cause_of(end.number);
+  if (!why.empty() || log.stopped_for_hang) return {.why_cut_short = why};
+  return {.own_ending = end};
+}
+
+void add_outcome(const run_outcome& outcome, const event_log& log, const built_program& program,
+                 const std::optional<location>& last_refusal, check_report& report) {
+  std::string why = outcome.own_ending ? why_nothing_ran(*outcome.own_ending, log, program)
+                                       : program.paths.with_originals(outcome.why_cut_short);
+  std::span<const sim::event::crashed> crashes = log.crashes;
+  if (outcome.own_ending && outcome.failed() && why.empty()) {
+    const bool crashed = outcome.own_ending->way == ending::how::signalled && !crashes.empty();
+    check_finding& made = report.findings.emplace_back(failure(
+        ending_text(*outcome.own_ending), crashed ? &crashes.back() : nullptr, program.paths));
+    if (last_refusal) made.locations.push_back(*last_refusal);
+    if (crashed) crashes = crashes.first(crashes.size() - 1);
+  }
+  for (const sim::event::crashed& one : crashes) add_crash_of_child(one, program.paths, report);
+  if (log.stopped_for_hang && why.empty() && report.findings.empty())
+    why = "the simulator stopped the program, since a kernel hangs";
+
+  const std::string limit = address_space_limit();
+  const bool limit_may_be_cause = !limit.empty() && (outcome.failed() || log.why_stopped);
+  if (limit_may_be_cause && why.empty()) report.add_note({limit + ", which may be why it failed"});
+  if (limit_may_be_cause && !why.empty()) why += fmt::format(" ({})", limit);
+  if (!why.empty()) report.why_not_judged = why;
+}
+
+}  // namespace lanewise::lab

@@ -1,0 +1,40 @@
+#include "lab/check/refusals.hpp"
+
+#include "lab/check/host_lines.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace lanewise::lab {
+
+std::optional<location> add_refusals(const std::vector<logged_refusal>& refusals,
+                                     const staged_paths& paths, bool program_failed,
+                                     check_report& report) {
+  std::optional<location> last_handled;
+  for (const auto& [refused, fetches] : refusals) {
+    const std::optional<location> at = user_line_in(refused.at, paths, "here");
+    const std::string message =
+        fmt::format("{} fails with {}: {}", refused.call, refused.error, refused.why);
+    const bool fetched = std::ranges::any_of(
+        fetches, [&](const auto& fetch) { return !drops_result(fetch.call, fetch.at, paths); });
+    // An error that surfaces only at some later check, and ends the program there, was still missed
+    // at its own call.
+    const bool ignored = refused.has_result ? drops_result(refused.call, refused.at, paths) &&
+                                                  (!fetched || program_failed)
+                                            : !fetched;
+    if (ignored) {
+      report.findings.push_back({sim::finding_kind::api_error,
+                                 message + ". The program ignores this",
+                                 at ? std::vector{*at} : std::vector<location>(), refused.count});
+      continue;
+    }
+    if (!at && !fetched)
+      report.why_not_judged = "a call failed; build with -g, to show whether the program tests it";
+    report.add_note({message, at});
+    if (at) last_handled = {at->file, at->line, "the last call that failed"};
+  }
+  return last_handled;
+}
+
+}  // namespace lanewise::lab
