@@ -10,6 +10,11 @@
 namespace lanewise::cli {
 namespace {
 
+// It does not fail if the reader has left, since the exit code and the files are still wanted.
+void tell(const std::string& message) {
+  std::fprintf(stderr, "lanewise: %s\n", lab::printable(message).c_str());
+}
+
 void add_number(CLI::App& command, const char* flag, const char* unit, const char* meaning,
                 double& number, double most) {
   const auto set = [&number, flag, most](double given) {
@@ -32,7 +37,8 @@ void add_flags(CLI::App& command, lab::compare_options& options) {
                                         "Compare these, with the first as the baseline")
       ->type_name("A,B,...");
   add_number(command, "--tolerance", "SHARE",
-             "Floats match within this share of the buffer's largest magnitude",
+             "Floats match within this share of the buffer's largest magnitude. Unless it is "
+             "given, 16-bit floats may also differ in their last place",
              options.tolerance.relative, 1);
   add_number(command, "--absolute-tolerance", "NUMBER", "Or within this",
              options.tolerance.absolute, 1e308);
@@ -41,6 +47,27 @@ void add_flags(CLI::App& command, lab::compare_options& options) {
   add_limit(command, "--max-snapshot", "MIB", "The most memory to save to disk",
             options.most_snapshot_bytes >> 20,
             [&options](auto mib) { options.most_snapshot_bytes = mib << 20; });
+}
+
+// What is found before a failure stays in the report.
+lab::compare_report build_and_compare(const program_options& given,
+                                      const lab::compare_options& options, lab::console& console) {
+  lab::compare_report report;
+  report.architecture = options.run.limits.architecture;
+  report.tolerance = options.tolerance;
+  try {
+    const lab::gpu_identity gpu = lab::identify_gpu();
+    report.gpu = gpu.name;
+    if (gpu.architecture != 0) report.architecture = gpu.architecture;
+    const lab::built_program program = given.build(lab::build_for::comparing, gpu.architecture);
+    tell("the program's launches are being recorded, so any times that it prints mean nothing");
+    lab::compare(
+        program, options,
+        [&](const std::string& activity) { console.progress(lab::printable(activity)); }, report);
+  } catch (const std::runtime_error& failure) {
+    report.why_not_judged = failure.what();
+  }
+  return report;
 }
 
 exit_code compare(command_line words) {
@@ -58,34 +85,29 @@ exit_code compare(command_line words) {
   add_flags(command, options);
   given.add_limits(options.run);
   options.run.arguments = parse(command, words);
+  options.tolerance.follows_type = command.count("--tolerance") == 0;
 
   const lab::report_file json_file = given.json_destination();
   const lab::report_file html_file = given.destination(html_path);
   html_file.require_apart_from(json_file);
+  const lab::interruption_guard until_reported;
   lab::console console(lab::console::output::shared);
-  lab::compare_report report;
-  report.tolerance = options.tolerance;
-  try {
-    const lab::gpu_identity gpu = lab::identify_gpu();
-    report.gpu = gpu.name;
-    const lab::built_program program = given.build(lab::build_for::comparing, gpu.architecture);
-    std::fputs(
-        "lanewise: the program's launches are being recorded, so any times that it prints mean "
-        "nothing\n",
-        stderr);
-    lab::compare(
-        program, options,
-        [&](const std::string& activity) { console.progress(lab::printable(activity)); }, report);
-  } catch (const std::runtime_error& failure) {
-    report.why_not_judged = failure.what();
-  }
-  json_file.write(lab::json_text(lab::compare_json(report)));
-  html_file.write(lab::compare_page(report, given.first_program()).html());
-  console.print(lab::compare_text(report));
-  if (!report.why_not_judged.empty())
-    fmt::print(stderr, "lanewise: {}\n", lab::printable(report.why_not_judged));
+  const lab::compare_report report = build_and_compare(given, options, console);
+  bool judged = report.why_not_judged.empty();
+  const auto deliver = [&judged](const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const std::runtime_error& failure) {
+      tell(failure.what());
+      judged = false;
+    }
+  };
+  deliver([&] { json_file.write(lab::json_text(lab::compare_json(report))); });
+  deliver([&] { html_file.write(lab::compare_page(report, given.first_program()).html()); });
+  deliver([&] { console.print(lab::compare_text(report)); });
+  if (!report.why_not_judged.empty()) tell(report.why_not_judged);
   if (report.any_wrong()) return exit_code::kernel_at_fault;
-  return report.why_not_judged.empty() ? exit_code::all_well : exit_code::could_not_judge;
+  return judged ? exit_code::all_well : exit_code::could_not_judge;
 }
 
 }  // namespace

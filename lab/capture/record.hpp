@@ -4,10 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <cerrno>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace lanewise::lab::capture {
@@ -15,6 +17,8 @@ namespace lanewise::lab::capture {
 inline constexpr const char* folder_setting = "LANEWISE_CAPTURE_FOLDER";
 inline constexpr const char* limit_setting = "LANEWISE_CAPTURE_BYTES";
 inline constexpr const char* record_extension = ".launch";  // their names sort in launch order
+// A message that says why some launches could not be seen. It is absent if all were.
+inline constexpr const char* gap_file = "gap";
 
 // An allocation or a variable that a launch could reach.
 struct saved_buffer {
@@ -27,7 +31,6 @@ struct saved_buffer {
   // Equal contents get equal names.
   std::string met = {};   // a file in the folder
   std::string left = {};  // not saved; empty if the launch did not finish
-  bool left_uniform = false;
 };
 
 // A kernel's first launch.
@@ -54,18 +57,20 @@ struct launch_record {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(saved_buffer, serial, address, bytes, host_visible, variable,
-                                   host_variable, met, left, left_uniform)
+                                   host_variable, met, left)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(launch_record, kernel, module, host_file, host_function, grid,
                                    block, cluster, shared_bytes, most_shared_bytes, shared_carveout,
                                    cooperative, parameters, buffers, not_saved_because, refusal,
                                    finished)
 
-// The file is whole or absent, whenever the process dies.
+// The file is whole or absent, whenever the process dies. Throws std::system_error.
 inline void write_message(const std::filesystem::path& file, const nlohmann::json& message) {
   const std::filesystem::path partial = file.string() + ".partial";
   std::ofstream stream(partial, std::ios::binary);
   nlohmann::json::to_cbor(message, stream);
-  if (stream.flush()) std::filesystem::rename(partial, file);
+  if (!stream.flush())
+    throw std::system_error(errno, std::generic_category(), "cannot write " + file.string());
+  std::filesystem::rename(partial, file);
 }
 
 inline nlohmann::json read_message(const std::filesystem::path& file) {

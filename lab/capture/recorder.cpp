@@ -1,6 +1,7 @@
 #include "lab/capture/recorder.hpp"
 
 #include "debug/object.hpp"
+#include "lab/capture/own_calls.hpp"
 #include "lab/engine/cuda_check.hpp"
 #include "sim/ptx/names.hpp"
 #include "sim/runtime/settings.hpp"
@@ -10,7 +11,6 @@
 
 #include <cstring>
 #include <set>
-#include <thread>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the runtime's own
 extern "C" char __cudaInitModule(void** handle);
@@ -23,27 +23,19 @@ std::string setting(const char* name, const char* otherwise) {
   return text != nullptr ? text : otherwise;
 }
 
-// The runtime keeps a last error for each thread, and the program's must stay as it left it.
 // Returns what went wrong, if anything did.
-std::string on_own_thread(const std::function<void()>& action) {
-  int device = 0;
-  cudaGetDevice(&device);
-  std::string failure;
-  std::thread([&] {
-    try {
-      check(cudaSetDevice(device));
-      action();
-    } catch (const std::exception& thrown) {
-      failure = thrown.what();
-    }
-  }).join();
-  return failure;
+std::string failure_of(const std::function<void()>& action) {
+  const own_calls unnoticed;
+  try {
+    action();
+  } catch (const std::exception& thrown) {
+    return thrown.what();
+  }
+  return "";
 }
 
-bool is_being_captured(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  on_own_thread([&] { cudaStreamIsCapturing(stream, &status); });
-  return status != cudaStreamCaptureStatusNone;
+std::string error_text(cudaError_t status) {
+  return fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
 }
 
 void describe_shape(launch_record& record, const launch_call& call) {
@@ -54,20 +46,21 @@ void describe_shape(launch_record& record, const launch_call& call) {
   record.cooperative = call.cooperative;
   for (const cudaLaunchAttribute& one : std::span(shape.attrs, shape.numAttrs)) {
     if (one.id == cudaLaunchAttributeCooperative) record.cooperative = one.val.cooperative != 0;
-    if (one.id == cudaLaunchAttributeClusterDimension)
-      record.cluster = {one.val.clusterDim.x, one.val.clusterDim.y, one.val.clusterDim.z};
+    if (one.id != cudaLaunchAttributeClusterDimension) continue;
+    const auto& [x, y, z] = one.val.clusterDim;
+    if (x * y * z > 1) record.cluster = {x, y, z};
   }
 }
 
-void note_results(launch_record& record) {
-  check(cudaDeviceSynchronize());
-  for (saved_buffer& one : record.buffers) {
-    constexpr std::size_t period = sizeof(std::uint64_t);
-    one.left_uniform = true;
-    one.left = snapshot_store::name_of(one, [&](std::span<const std::byte> piece) {
-      one.left_uniform &= piece.size() <= period ||
-                          std::memcmp(piece.data(), &piece[period], piece.size() - period) == 0;
-    });
+void copy_arguments(launch_record& record, const void* function, const launch_call& call) {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; cudaFuncGetParamInfo(function, i, &offset, &bytes) == cudaSuccess; ++i) {
+    const void* value = nullptr;
+    if (call.arguments != nullptr) value = call.arguments[i];
+    if (call.packed_arguments != nullptr) value = call.packed_arguments + offset;
+    if (value == nullptr) throw cannot_judge("it was launched without its arguments");
+    std::memcpy(record.parameters.emplace_back(bytes).data(), value, bytes);
   }
 }
 
@@ -75,7 +68,7 @@ void note_results(launch_record& record) {
 
 recorder::recorder()
     : store_(setting(folder_setting, ""), std::stoull(setting(limit_setting, "0"))),
-      channel_(std::stoi(setting(sim::setting::channel, "-1"))) {}
+      events_(std::getenv(sim::setting::channel)) {}
 
 recorder& recorder::get() {
   static recorder& only = *new recorder;
@@ -89,7 +82,7 @@ void recorder::add_module(void** handle, const std::byte* fatbin) {
 
 void recorder::add_kernel(void** home, const void* function, const char* name) {
   const std::scoped_lock lock(mutex_);
-  kernels_.try_emplace(function, home, name,
+  kernels_.try_emplace(function, function, home, name,
                        sim::ptx::is_library_kernel(sim::ptx::readable_name(name)));
 }
 
@@ -122,69 +115,131 @@ void recorder::remove_allocations() {
   allocations_.clear();
 }
 
+void recorder::add_capture() {
+  const std::scoped_lock lock(mutex_);
+  ++captures_;
+}
+
+void recorder::remove_capture() {
+  const std::scoped_lock lock(mutex_);
+  --captures_;
+}
+
+cudaError_t recorder::wait_for_device(cudaStream_t stream) {
+  const std::scoped_lock lock(mutex_);
+  const own_calls unnoticed;
+  return captures_ == 0 ? cudaDeviceSynchronize() : cudaStreamSynchronize(stream);
+}
+
 void recorder::show_life() {
-  constexpr std::string_view event = "{\"event\": \"alive\"}\n";
+  const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (now - last_sign_of_life_ < std::chrono::milliseconds(250)) return;
   last_sign_of_life_ = now;
-  if (write(channel_, event.data(), event.size()) < 0) channel_ = -1;
+  events_.send(sim::event::progress());
+}
+
+void recorder::report_gap(const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  write_or_stop(store_.folder() / gap_file, why);
+}
+
+// To go on would make it seem that a kernel was never launched.
+void recorder::write_or_stop(const std::filesystem::path& file,
+                             const nlohmann::json& message) const {
+  try {
+    write_message(file, message);
+  } catch (const std::system_error& failure) {
+    events_.send(sim::event::stopping{failure.what()});
+    _exit(EXIT_FAILURE);
+  }
+}
+
+recorder::kernel* recorder::awaited(const void* function) {
+  const auto handle = functions_by_handle_.find(function);
+  const auto found =
+      kernels_.find(handle != functions_by_handle_.end() ? handle->second : function);
+  return found == kernels_.end() || found->second.seen ? nullptr : &found->second;
+}
+
+bool recorder::awaits(const void* function) {
+  const std::scoped_lock lock(mutex_);
+  return awaited(function) != nullptr;
+}
+
+// Replaces any earlier record. The clock orders the launches of all of the program's processes.
+void recorder::start_record_file(kernel& launched) {
+  std::error_code absent;
+  std::filesystem::remove(launched.record_file, absent);
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  launched.record_file = store_.folder() / fmt::format("{:020}{}", now, record_extension);
+}
+
+void recorder::refused_by_graph(const void* function, cudaError_t status) {
+  const std::scoped_lock lock(mutex_);
+  kernel* refused = awaited(function);
+  if (refused == nullptr) return;
+  launch_record record;
+  record.kernel = refused->name;
+  record.not_saved_because = "it was refused as a node of a graph: " + error_text(status);
+  start_record_file(*refused);
+  write_or_stop(refused->record_file, record);
 }
 
 cudaError_t recorder::launch(const launch_call& call, const std::function<cudaError_t()>& forward) {
   std::unique_lock lock(mutex_);
   show_life();
-  const auto handle = functions_by_handle_.find(call.function);
-  const auto found =
-      kernels_.find(handle != functions_by_handle_.end() ? handle->second : call.function);
-  if (found == kernels_.end() || found->second.seen) {
+  kernel* launched = awaited(call.function);
+  if (launched == nullptr) {
     lock.unlock();
     return forward();
   }
-  const bool into_graph = is_being_captured(call.shape.stream);
-  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  std::filesystem::path& file = found->second.record_file;
-  std::error_code absent;
-  std::filesystem::remove(file, absent);
-  file = store_.folder() / fmt::format("{:020}{}", now, record_extension);
-  found->second.seen = !into_graph;
+  if (is_being_captured(call.shape.stream)) {
+    const cudaError_t status = forward();
+    if (status != cudaSuccess) refused_by_graph(call.function, status);
+    return status;
+  }
+  launched->seen = true;
+  start_record_file(*launched);
   launch_record record;
-  record.kernel = found->second.name;
+  record.kernel = launched->name;
   describe_shape(record, call);
-  record.not_saved_because =
-      into_graph ? "it was launched only into a graph"
-                 : on_own_thread([&] { save_start(record, found->first, call.arguments); });
-  write_message(file, record);
+  record.not_saved_because = failure_of([&] { save_start(record, *launched, call); });
+  write_or_stop(launched->record_file, record);
+
   const cudaError_t status = forward();
-  if (status != cudaSuccess)
-    record.refusal = fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
-  if (record.not_saved_because.empty()) on_own_thread([&] { note_results(record); });
+  if (status != cudaSuccess) record.refusal = error_text(status);
+  // If the kernel has crashed, it leaves no results, and its replay will show why.
+  if (record.not_saved_because.empty())
+    failure_of([&] { note_results(record, call.shape.stream); });
   record.finished = true;
-  write_message(file, record);
+  write_or_stop(launched->record_file, record);
   return status;
 }
 
-void recorder::save_start(launch_record& record, const void* function, void** arguments) {
-  if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess)
+void recorder::save_start(launch_record& record, const kernel& launched, const launch_call& call) {
+  if (const cudaError_t status = wait_for_device(call.shape.stream); status != cudaSuccess)
     throw cannot_judge(
         fmt::format("an earlier kernel had crashed the GPU: {}", cudaGetErrorString(status)));
-  const debug::address on_host = debug::address_of(function).value_or(debug::address{});
+  const debug::address on_host = debug::address_of(launched.function).value_or(debug::address{});
   record.host_file = on_host.file;
   record.host_function = on_host.offset;
-  void** home = kernels_.at(function).module;
-  record.module = store_.save_module(modules_.at(home).fatbin);
+  record.module = store_.save_module(modules_.at(launched.module).fatbin);
 
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, function));
+  check(cudaFuncGetAttributes(&attributes, launched.function));
   record.most_shared_bytes = attributes.maxDynamicSharedSizeBytes;
   record.shared_carveout = attributes.preferredShmemCarveout;
-  std::size_t offset = 0;
-  for (std::size_t i = 0, bytes = 0;
-       cudaFuncGetParamInfo(function, i, &offset, &bytes) == cudaSuccess; ++i) {
-    const auto* value = static_cast<const std::uint8_t*>(arguments[i]);
-    record.parameters.emplace_back(value, value + bytes);
-  }
-  record.buffers = variables_of(home);
+  copy_arguments(record, launched.function, call);
+  record.buffers = variables_of(launched.module);
   save_reachable(record);
+}
+
+void recorder::note_results(launch_record& record, cudaStream_t stream) {
+  check(wait_for_device(stream));
+  for (saved_buffer& one : record.buffers) {
+    one.left = snapshot_store::name_of(one, [this](std::span<const std::byte>) { show_life(); });
+  }
 }
 
 std::vector<saved_buffer> recorder::variables_of(void** handle) {

@@ -1,5 +1,6 @@
 #include "lab/capture/snapshot_store.hpp"
 
+#include "lab/capture/own_calls.hpp"
 #include "lab/engine/cuda_check.hpp"
 #include "sim/ptx/fatbin.hpp"
 
@@ -22,8 +23,9 @@ void for_pieces(const saved_buffer& source, const snapshot_store::piece_action& 
   std::vector<std::byte> piece(std::min(source.bytes, piece_bytes));
   for (std::uint64_t done = 0; done < source.bytes; done += piece.size()) {
     piece.resize(std::min(piece_bytes, source.bytes - done));
-    check(cudaMemcpy(piece.data(), reinterpret_cast<void*>(source.address + done), piece.size(),
-                     cudaMemcpyDefault));
+    check(cudaMemcpyAsync(piece.data(), reinterpret_cast<void*>(source.address + done),
+                          piece.size(), cudaMemcpyDefault, own_stream()));
+    check(cudaStreamSynchronize(own_stream()));
     action(piece);
   }
 }

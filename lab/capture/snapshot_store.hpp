@@ -8,7 +8,8 @@
 namespace lanewise::lab::capture {
 
 // Files that are named by their contents, so memory that several kernels meet is kept once. All
-// functions throw std::runtime_error, with words that complete "it was not saved because".
+// functions throw std::runtime_error, with words that complete "it was not saved because". Those
+// that read device memory need `own_calls`, and the work that writes it must have finished.
 class snapshot_store {
  public:
   using piece_action = std::function<void(std::span<const std::byte>)>;

@@ -163,7 +163,9 @@ std::vector<captured_launch> launches_in(const fs::path& folder) {
     try {
       auto& [text, code] = modules[record.module];
       if (text.empty()) {
-        text = ptx::ptx_in(mapped_contents(folder / record.module).bytes(), INT32_MAX);
+        constexpr unsigned any_architecture = INT32_MAX;  // it was built for only one
+        const contents fatbin = mapped_contents(folder / record.module);
+        text = ptx::ptx_in(fatbin.bytes(), any_architecture, INT32_MAX);
         code = ptx::parse_module(text);
       }
       reader(one, code).read();

@@ -1,9 +1,7 @@
 #include "lab/compare/captured_trial.hpp"
 
 #include "lab/compare/mapped_file.hpp"
-#include "lab/engine/comparison.hpp"
 
-#include <cmath>
 #include <cstring>
 
 namespace lanewise::lab {
@@ -154,20 +152,6 @@ class builder {
   captured_trial made_;
   std::map<std::uint64_t, std::size_t> by_serial_;
 };
-
-void set_tolerance(section& part, std::span<const std::byte> expected,
-                   const float_tolerance& tolerance) {
-  double largest = 0;
-  for (const field& one : part.fields) {
-    for (std::size_t at = one.offset; at < part.bytes(); at += part.item_bytes) {
-      const std::optional<double> value = as_real(&expected[part.offset + at], one.type);
-      if (!value) break;
-      if (std::isfinite(*value)) largest = std::max(largest, std::abs(*value));
-    }
-  }
-  for (field& one : part.fields)
-    one.tolerance = std::max(tolerance.relative * largest, tolerance.absolute);
-}
 
 }  // namespace
 

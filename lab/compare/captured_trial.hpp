@@ -2,15 +2,10 @@
 #pragma once
 
 #include "lab/compare/replayed_kernel.hpp"
+#include "lab/compare/tolerance.hpp"
 #include "lab/engine/engine.hpp"
 
 namespace lanewise::lab {
-
-// Floats match if they are within the larger of the two.
-struct float_tolerance {
-  double relative = 1e-4;  // to the largest finite magnitude that the baseline leaves in the buffer
-  double absolute = 0;
-};
 
 struct captured_trial {
   trial subject;

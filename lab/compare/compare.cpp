@@ -18,14 +18,19 @@ class comparer {
  public:
   comparer(const built_program& program, const compare_options& options,
            const engine::listener& on_progress, compare_report& report)
-      : program_(program), options_(options), on_progress_(on_progress), report_(report) {}
+      : program_(program),
+        options_(options),
+        report_(report),
+        context_{program, options.run, folder_.path(), on_progress, report.simulator} {}
 
   void run() {
-    end_ = record(program_.executable, folder_.path(), simulated_, options_.run,
-                  options_.most_snapshot_bytes, on_progress_);
+    end_ = record(context_, options_.most_snapshot_bytes);
     report_.why_not_judged = end_.cut_short_because;
     if (end_.exit_code != 0) note("the program exited with code {}", end_.exit_code);
+    if (!end_.gap.empty())
+      options_.kernels.empty() ? could_not_judge(end_.gap) : note("{}", end_.gap);
     launches_ = launches_in(folder_.path());
+    leave_out_the_unfinished();
     survey_kernels();
     take(options_.kernels.empty() ? pair_by_parameters(launches_)
                                   : pair_by_name(launches_, options_.kernels));
@@ -39,6 +44,22 @@ class comparer {
   template <class... Parts>
   void note(fmt::format_string<Parts...> text, Parts&&... parts) {
     report_.notes.push_back(fmt::format(text, std::forward<Parts>(parts)...));
+  }
+
+  // The first reason is the report's error, and any others are notes.
+  void could_not_judge(const std::string& why) {
+    if (report_.why_not_judged.empty())
+      report_.why_not_judged = why;
+    else
+      report_.notes.push_back(why);
+  }
+
+  // Whatever stopped the program there would stop the replay too, and its whole group with it.
+  void leave_out_the_unfinished() {
+    for (captured_launch& one : launches_) {
+      if (!one.record.finished && !end_.hung && one.not_replayed_because.empty())
+        one.not_replayed_because = "the program ended while it ran";
+    }
   }
 
   [[nodiscard]] std::string why_no_pair() const {
@@ -58,12 +79,7 @@ class comparer {
       launched.insert(one.name);
       mangled.push_back(one.record.kernel);
       if (one.not_replayed_because.empty() || !options_.kernels.empty()) continue;
-      const std::string why =
-          fmt::format("{} cannot be replayed: {}", one.name, one.not_replayed_because);
-      if (report_.why_not_judged.empty())
-        report_.why_not_judged = why;
-      else
-        report_.notes.push_back(why);
+      could_not_judge(fmt::format("{} cannot be replayed: {}", one.name, one.not_replayed_because));
     }
     std::ranges::move(notes_on_idle_kernels(compiled, launched), std::back_inserter(report_.notes));
     read_disassembly(disassemble(program_.executable, mangled), code_);
@@ -116,22 +132,23 @@ class comparer {
 
   void judge(const kernel_group& members) {
     const replay_request request = request_for(members);
+    const simulator_log found_before = report_.simulator;
     compared_group made;
     try {
-      made.outcome = replay(folder_.path(), request, simulated_, options_.run, on_progress_);
+      made.outcome = replay(context_, request);
       require_faithful(members, made);
     } catch (const interrupted&) {
       throw;
     } catch (const cannot_judge& failure) {
       const std::string why = fmt::format("{} could not be replayed: {}",
                                           fmt::join(request.names, ", "), failure.what());
-      if (members.size() > 1 && report_.why_not_judged.empty())
-        report_.why_not_judged = why;
-      else
-        report_.notes.push_back(why);
+      members.size() > 1 ? could_not_judge(why) : note("{}", why);
       return;
     }
-    if (release_the_doubtful(members, made)) return;
+    if (release_the_doubtful(members, made)) {
+      report_.simulator = found_before;  // a kernel is not at fault for a stranger's arguments
+      return;
+    }
     if (const captured_launch& baseline = launches_[members.front().launch];
         members.size() > 1 && !has_outputs(baseline) && report_.why_not_judged.empty()) {
       report_.why_not_judged =
@@ -184,10 +201,6 @@ class comparer {
       notes.push_back(fmt::format("the output of {} changes from run to run{}", judged.name,
                                   judged.rejection ? "" : ", within the tolerance"));
     }
-    if (!judged.simulator_remark.empty())
-      notes.push_back(
-          fmt::format("the simulator finds a fault in {}, which lanewise check can locate: {}",
-                      judged.name, judged.simulator_remark));
     if (const auto names = differing_inputs(baseline, launch); !names.empty() && judged.rejection) {
       notes.push_back(fmt::format("in the program, {} met other contents in `{}` than {} did",
                                   judged.name, fmt::join(names, "`, `"), baseline.name));
@@ -207,10 +220,9 @@ class comparer {
 
   const built_program& program_;
   const compare_options& options_;
-  const engine::listener& on_progress_;
   compare_report& report_;
-  const bool simulated_ = program_.request.gpu_architecture == 0;
   scratch_folder folder_;
+  const run_context context_;
   compiled_kernels code_ = kernels_in_messages(program_.messages);
   recording_end end_;
   std::vector<captured_launch> launches_;

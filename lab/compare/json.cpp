@@ -66,18 +66,35 @@ json kernel_json(const compared_group& group, std::size_t index) {
       {"counts", cold.counted ? counts_json(*cold.counted) : json()}};
 }
 
+json simulator_json(const simulator_log& log) {
+  json made{{"findings", json::array()}, {"blind_spots", json::array()}};
+  for (const simulator_finding& one : log.findings) {
+    made["findings"].push_back(
+        {{"kind", name_of(one.kind)},
+         {"kernel", one.kernel.empty() ? json() : json(one.kernel)},
+         {"message", one.message},
+         {"during", one.during == run_phase::replay ? "replay" : "recording"}});
+  }
+  for (const sim::blind_spot which : log.blind_spots)
+    made["blind_spots"].push_back(words_for(which).name);
+  return made;
+}
+
 }  // namespace
 
 json compare_json(const compare_report& report) {
   json made{{"schema", report_schema},
             {"version", LANEWISE_VERSION},
             {"gpu", report.gpu.empty() ? json() : json(report.gpu)},
+            {"architecture", "sm_" + std::to_string(report.architecture)},
             {"tolerance", report.tolerance.relative},
+            {"tolerance_follows_type", report.tolerance.follows_type},
             {"absolute_tolerance", report.tolerance.absolute},
             {"pairs", json::array()},
             {"kernels", json::array()},
             {"set_up", report.set_up},
             {"notes", json::array()},
+            {"simulator", report.gpu.empty() ? simulator_json(report.simulator) : json()},
             {"error", report.why_not_judged.empty() ? json() : json(report.why_not_judged)}};
   for (const compared_group& group : report.groups) {
     for (std::size_t i = 0; i < group.kernels.size(); ++i) {
@@ -88,6 +105,8 @@ json compare_json(const compare_report& report) {
       made["notes"].push_back({{"message", note}});
   }
   for (const std::string& note : report.notes) made["notes"].push_back({{"message", note}});
+  for (const std::string& note : report.simulator.notes())
+    made["notes"].push_back({{"message", note}});
   return made;
 }
 

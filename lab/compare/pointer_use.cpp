@@ -41,8 +41,9 @@ class pointer_use::tracer {
       }
     };
     ptx::opcode code(step.opcode);
-    if ((code.name == "ld" && code.take("param")) || code.name.starts_with("prefetch")) return;
-    const bool is_atomic = code.name == "atom" || code.name == "red";
+    const bool is_prefetch = code.name.starts_with("prefetch") || code.take("prefetch");
+    if (is_prefetch || (code.name == "ld" && code.take("param"))) return;
+    const bool is_atomic = code.name == "atom" || code.name == "red" || code.take("reduce");
     for (const ptx::operand& given : step.operands) {
       const bool stores = &given == step.operands.data();
       if (given.kind == form::address)

@@ -12,11 +12,13 @@ namespace {
 using lines = std::vector<std::string>;
 
 std::string setting_of(const compare_report& report) {
-  return report.gpu.empty()
-             ? "No GPU: kernels are replayed and counted on the simulator, and not timed. "
-               "Registers and instructions are for an H100."
-             : fmt::format("GPU: {}. Times are medians, and verdicts come from the cold cache.",
-                           report.gpu);
+  if (!report.gpu.empty())
+    return fmt::format("GPU: {}. Times are medians, and verdicts come from the cold cache.",
+                       report.gpu);
+  return fmt::format(
+      "No GPU: kernels are replayed and counted on the simulator, and not timed. Registers and "
+      "instructions are for the {} (sm_{}).",
+      sim::architecture_numbered(report.architecture)->card, report.architecture);
 }
 
 std::string heading_of(const compared_group& group) {
@@ -143,11 +145,21 @@ std::vector<trial_result> tables_of(const compared_group& group) {
 lines closing_of(const compare_report& report) {
   lines said;
   for (const std::string& note : report.notes) said.push_back(fmt::format("Note: {}.", note));
+  for (const std::string& note : report.simulator.notes())
+    said.push_back(fmt::format("Note: {}.", note));
   const auto is_pair = [](const compared_group& one) { return one.kernels.size() > 1; };
-  if (!report.any_wrong() && std::ranges::any_of(report.groups, is_pair))
-    said.emplace_back(
-        "With no reference, this shows that the variants agree on this input, and not that they "
-        "are right.");
+  if (report.any_wrong() || std::ranges::none_of(report.groups, is_pair)) return said;
+  said.emplace_back(
+      "With no reference, this shows that the variants agree on this input, and not that they are "
+      "right.");
+  if (!report.simulator.findings.empty()) {
+    said.back() += " The simulator did find faults, as noted above.";
+  } else if (report.gpu.empty()) {
+    said.back() +=
+        " The simulator saw only optimised kernels, and not the host's own accesses; lanewise "
+        "check "
+        "looks for faults in both.";
+  }
   return said;
 }
 

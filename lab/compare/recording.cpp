@@ -7,27 +7,32 @@
 #include <cstring>
 
 namespace lanewise::lab {
+namespace {
 
-recording_end record(const std::filesystem::path& executable, const std::filesystem::path& folder,
-                     bool simulated, const run_options& options, std::uint64_t most_snapshot_bytes,
-                     const engine::listener& on_progress) {
-  environment settings = with_capture(simulated ? simulator_environment(options.limits, false)
-                                                : gpu_environment(runtime_library()));
-  settings[capture::folder_setting] = folder;
+recording_end recording_end_of(const watched_ending& end, const run_options& options) {
+  if (end.kernel_hangs)
+    return {.cut_short_because = "the program was stopped, since a kernel hangs", .hung = true};
+  if (!end.stopped_because.empty()) return {end.stopped_because};
+  if (end.process.way == ending::how::signalled)
+    return {fmt::format("the program crashed: {}", strsignal(end.process.number))};
+  return {options.why_stopped(end.process), end.process.number,
+          end.process.way == ending::how::silent_too_long};
+}
+
+}  // namespace
+
+recording_end record(const run_context& context, std::uint64_t most_snapshot_bytes) {
+  const run_options& options = context.options;
+  environment settings =
+      with_capture(context.simulated() ? simulator_environment(options.limits, false)
+                                       : gpu_environment(runtime_library()));
+  settings[capture::folder_setting] = context.folder;
   settings[capture::limit_setting] = std::to_string(most_snapshot_bytes);
-  std::optional<std::string> simulator_stopped;
-  const ending end = run(options.to_run(executable, settings), [&](std::string_view line) {
-    const nlohmann::json event = nlohmann::json::parse(line);
-    if (event["event"] == "progress") on_progress(event["activity"]);
-    if (event["event"] == "stopping") simulator_stopped = event["why"].get<std::string>();
-  });
-  if (simulator_stopped && simulator_stopped->empty())
-    return {"the program was stopped, since a kernel hangs; if it is only slow, raise --max-steps",
-            0, true};
-  if (simulator_stopped) return {*simulator_stopped};
-  if (end.way == ending::how::signalled)
-    return {fmt::format("the program crashed: {}", strsignal(end.number))};
-  return {options.why_stopped(end), end.number, end.way == ending::how::silent_too_long};
+  const command what = options.to_run(context.program.executable, settings);
+  recording_end end = recording_end_of(run_watched(what, run_phase::recording, context), options);
+  if (exists(context.folder / capture::gap_file))
+    end.gap = capture::read_message(context.folder / capture::gap_file);
+  return end;
 }
 
 }  // namespace lanewise::lab

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "lab/compare/captured_trial.hpp"
-#include "lab/program/preload.hpp"
-#include "lab/program/run_options.hpp"
+#include "lab/compare/watched_run.hpp"
 
 namespace lanewise::lab {
 
@@ -28,8 +27,7 @@ struct replay_outcome {
 };
 
 // Starts the process again after each crash or hang. Throws cannot_judge if it fails otherwise.
-replay_outcome replay(const std::filesystem::path& folder, replay_request request, bool simulated,
-                      const run_options& limits, const engine::listener& on_progress);
+replay_outcome replay(const run_context& context, replay_request request);
 
 // The other side of that.
 void serve_replay(const std::filesystem::path& folder);

@@ -47,11 +47,13 @@ struct compared_group {
 };
 
 struct compare_report {
-  std::string gpu;  // empty on the simulator
+  std::string gpu;                                    // empty on the simulator
+  unsigned architecture = sim::default_architecture;  // as in 90: the GPU's, or the simulator's
   float_tolerance tolerance;
   std::vector<compared_group> groups;
   std::vector<std::string> set_up;
   std::vector<std::string> notes;
+  simulator_log simulator;
   std::string why_not_judged;  // empty if there is a pair, and the whole run was seen
 
   [[nodiscard]] bool any_wrong() const {

@@ -81,7 +81,9 @@ bool comparison::matches(const field& one, const std::byte* actual,
   if (use_ == role::input || !got || !wanted)
     return std::memcmp(actual, expected, one.type.bytes) == 0;
   if (std::isnan(*wanted)) return std::isnan(*got);
-  return *got == *wanted || std::abs(*got - *wanted) <= one.tolerance;  // false for NaN
+  if (std::isinf(*wanted)) return *got == *wanted;
+  const double tolerance = std::max(one.tolerance, one.relative_tolerance * std::abs(*wanted));
+  return std::abs(*got - *wanted) <= tolerance;  // false for NaN
 }
 
 void comparison::note_difference(const field& one, const std::byte* actual, std::size_t position) {

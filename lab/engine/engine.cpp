@@ -126,11 +126,9 @@ class engine::bench {
     const bool ran = survives(record, [&] { host.run([&] { one.run(buffers.pointers()); }); });
     const sim::activity seen = host.take_activity();
     if (host.simulated()) record.counted = seen.counted;
-    if (seen.finding != nullptr && ran && subject_.captured) {
-      record.simulator_remark = seen.finding;
-    } else if (seen.finding != nullptr) {
+    const bool judged_by_output = ran && subject_.captured;
+    if (seen.finding != nullptr && !judged_by_output)
       record.rejection = {fault::kind::found_by_simulator, seen.finding};
-    }
     return ran;
   }
 

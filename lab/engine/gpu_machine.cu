@@ -120,9 +120,13 @@ class gpu_machine final : public machine {
     return {block, cudaFree};
   }
 
-  // A copy into pageable host memory returns only when it is complete.
   void copy(region target, const std::byte* source) override {
     check(cudaMemcpyAsync(target.data(), source, target.size(), cudaMemcpyDefault, stream()));
+  }
+
+  void download(region target, const std::byte* source) override {
+    copy(target, source);
+    check(cudaStreamSynchronize(stream()));
   }
 
   void fill(region target, std::byte value) override {
@@ -146,7 +150,7 @@ class gpu_machine final : public machine {
         first.data(), second, first.size(), reinterpret_cast<unsigned*>(flag.get()));
     check(cudaGetLastError());
     unsigned differs = 1;
-    copy(std::as_writable_bytes(std::span(&differs, 1)), flag.get());
+    download(std::as_writable_bytes(std::span(&differs, 1)), flag.get());
     return differs == 0;
   }
 

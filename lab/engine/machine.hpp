@@ -51,8 +51,10 @@ class machine {
   virtual sim::activity take_activity() { return {}; }
 
   virtual memory allocate(std::size_t bytes, bool managed) = 0;
-  // Either side may be on the host. A copy to the host has finished on return.
+  // The source may be on the host, where it must stay as it is until the next `run` has returned.
   virtual void copy(region target, const std::byte* source) = 0;
+  // A copy to the host, which has finished on return.
+  virtual void download(region target, const std::byte* source) { copy(target, source); }
   virtual void fill(region target, std::byte value) = 0;
   // Reads as fast as it can. The region is aligned, and padded to a multiple of the alignment.
   virtual void read(region source) = 0;

@@ -94,7 +94,7 @@ void placement::upload(const buffer& source, std::byte* target) const {
 
 void placement::download(const placed& one, const section& part, const piece_action& action) const {
   for_pieces(part, [&](region piece, std::size_t offset) {
-    host_.copy(piece, one.items.data() + offset);
+    host_.download(piece, one.items.data() + offset);
     relocate(piece, part, toward::captured);
     action(piece, offset);
   });
@@ -151,7 +151,7 @@ std::optional<fault> placement::inspect() const {
 std::optional<fault> placement::inspect_guard(const placed& one, const region& guard) const {
   if (guard.empty()) return std::nullopt;
   std::vector<std::byte> seen(guard.size());
-  host_.copy(seen, guard.data());
+  host_.download(seen, guard.data());
   const std::byte intact = guard_value(one, guard);
   const auto changed = std::ranges::find_if(seen, [=](std::byte byte) { return byte != intact; });
   if (changed == seen.end()) return std::nullopt;

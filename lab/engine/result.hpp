@@ -21,9 +21,7 @@ struct row {
   clock timed_by = clock::events;
   std::vector<double> times_us = {};        // round by round, from the first; none unless verified
   std::optional<sim::counts> counted = {};  // of one run, if it was simulated
-  // In a captured trial:
-  bool changes_between_runs = false;
-  std::string simulator_remark = {};
+  bool changes_between_runs = false;        // in a captured trial
 
   [[nodiscard]] bool verified() const { return left_out_because.empty() && !rejection; }
   [[nodiscard]] bool timed() const { return !times_us.empty(); }

@@ -59,6 +59,7 @@ struct field {
   std::size_t offset = 0;
   std::string path = {};  // as in ".corner[1].x"; empty if the item is the scalar
   bool is_pointer = false;
+  double relative_tolerance = 0;  // to the expected value; the larger of the two applies
 };
 
 // Items of one type, side by side in a buffer.
@@ -135,7 +136,8 @@ struct trial {
   traffic compulsory{};
   bool managed_memory = false;
   // Taken from a program, and so with no reference but its first variant. Nothing is timed unless
-  // that one passes, the simulator's findings are only remarks, and repeated runs are compared.
+  // that one passes, the simulator's findings reject nothing that runs to its end, and repeated
+  // runs are compared.
   bool captured = false;
   // Keeps the expected contents beside the buffers: twice the memory, and far quicker checks.
   bool keeps_expected = false;

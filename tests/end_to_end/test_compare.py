@@ -10,6 +10,7 @@ from running import ROOT, InAFolder
 PAIRS = ROOT / "tests" / "lab" / "programs" / "pairs.cu"
 TROUBLE = PAIRS.with_name("trouble.cu")
 STAGES = PAIRS.with_name("stages.cu")
+GRAPHS = PAIRS.with_name("graphs.cu")
 ON_GPU = bool(os.environ.get("LANEWISE_TEST_GPU"))
 
 # For each case: the baseline, and words from the difference in its faulty form.
@@ -29,11 +30,27 @@ CASES = {
     "variables": ("weigh<1>", r"weighed"),
     "rounding": ("halve<0>", r"out\[0\]"),
     "not_a_number": ("halve<0>", "(?i)nan"),
+    "half": ("reciprocals<__half, 1>", r"^out\[900\] is 0; [^(]*$"),
+    "bfloat16": ("reciprocals<__nv_bfloat16, 1>", r"^out\[900\] is 0; [^(]*$"),
 }
+
+GRAPH_CASES = [
+    "forked_capture",
+    "child_and_disabled_nodes",
+    "parameters_set",
+    "whole_update",
+    "graph_memory",
+    "beside_a_capture",
+    "host_threads",
+]
 
 
 def outputs(report):
     return [(pair["baseline"], pair["candidate"], pair["outputs"]) for pair in report["pairs"]]
+
+
+def findings(report):
+    return [(one["kind"], one["during"]) for one in report["simulator"]["findings"]]
 
 
 class Compare(InAFolder):
@@ -47,6 +64,8 @@ class Compare(InAFolder):
         done, report = self.compare(PAIRS, name, "sound")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertEqual({(one[0], one[2]) for one in outputs(report)}, {(baseline, "agree")})
+        if not ON_GPU:
+            self.assertEqual(findings(report), [], done.stdout)
         for pair in report["pairs"]:
             self.assertEqual(pair["verdict"] != "untimed", ON_GPU)
             self.assertEqual(pair["speedup"] is not None, ON_GPU)
@@ -75,9 +94,36 @@ class Compare(InAFolder):
             ("rounding", "faulty", ("--absolute-tolerance", "0.2"), 0),
             ("rounding", "sound", ("--tolerance", "0"), 1),
             ("not_a_number", "faulty", ("--absolute-tolerance", "1e300"), 1),
+            ("half", "sound", ("--tolerance", "1e-4"), 1),
+            ("bfloat16", "faulty", ("--tolerance", "1e-2"), 0),
         ]:
             with self.subTest(flags):
                 self.assertEqual(self.compare(PAIRS, name, form, flags=flags)[0].returncode, code)
+
+    def test_graphs(self):
+        def compare(name, form):
+            flags = ("-D", "CUDA_API_PER_THREAD_DEFAULT_STREAM")
+            return self.compare(GRAPHS, name, form, flags=flags)
+
+        for name in GRAPH_CASES:
+            for form, code, pair in [
+                ("sound", 0, ("twice", "twice_fast<0>", "agree")),
+                ("faulty", 1, ("twice", "twice_fast<3>", "differ")),
+            ]:
+                with self.subTest(name=name, form=form):
+                    done, report = compare(name, form)
+                    got = (done.returncode, outputs(report), report["error"])
+                    self.assertEqual(got, (code, [pair], None), done.stdout + done.stderr)
+                    if not ON_GPU:
+                        self.assertEqual(findings(report), [], done.stdout)
+
+        done, report = compare("refused_node", "sound")
+        self.assertEqual((done.returncode, len(report["pairs"])), (2, 1), done.stdout)
+        self.assertRegex(report["error"], "twice_never_run .* refused as a node")
+        if not ON_GPU:
+            done, report = compare("racing_streams", "sound")
+            self.assertEqual((done.returncode, set(findings(report))), (0, {("race", "recording")}))
+            self.assertIn("the simulator finds a fault", done.stdout)
 
     def test_names_decide_where_one_kernel_met_anothers_output(self):
         for what, code, pairs, set_up in [
@@ -92,7 +138,8 @@ class Compare(InAFolder):
                 self.assertIn(set_up, report["set_up"])
 
     def test_trouble(self):
-        for check in (self.cut_short, self.no_pair, self.named_kernels, self.page):
+        checks = [self.cut_short, self.no_pair, self.named_kernels, self.page]
+        for check in checks if ON_GPU else [*checks, self.closed_descriptors]:
             with self.subTest(check.__name__):
                 check()
         self.assertEqual(list((self.folder / "cache").rglob("run-*")), [])
@@ -112,6 +159,13 @@ class Compare(InAFolder):
             done, report = self.compare(TROUBLE, what, flags=limits)
             self.assertEqual((done.returncode, outputs(report)), (code, [agreeing, *more]), what)
             self.assertIn(words, " ".join((done.stdout + done.stderr).split()))
+
+    def closed_descriptors(self):
+        done, report = self.compare(TROUBLE, "close")
+        self.assertEqual([one[2] for one in outputs(report)], ["agree", "agree"], done.stdout)
+        self.assertEqual((done.returncode, findings(report)), (0, [("race", "recording")]))
+        self.assertEqual(report["simulator"]["findings"][0]["kernel"], "one_racily")
+        self.assertIn("optimised-code", report["simulator"]["blind_spots"])
 
     def no_pair(self):
         for what, flags, words, alone in [

@@ -1,6 +1,9 @@
 // Programs for `lanewise compare`. In each case's faulty form, the last variant is wrong.
 #include "../../sim/programs/cases.cuh"
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -217,6 +220,27 @@ void not_a_number(bool faulty) {
   (faulty ? halve<-1> : halve<1>)<<<blocks, threads>>>(in, ramp<float>());
 }
 
+// The results fall from 1 to about 1/1000. The candidate moves all by one place, and if it is
+// faulty, a small one by many.
+template <class T, int Version>
+__global__ void reciprocals(const float* in, T* out) {
+  if (rank() >= count) return;
+  const T exact = 1 / in[rank()];
+  unsigned short bits = 0;
+  memcpy(&bits, &exact, sizeof(bits));
+  if (Version != 1) ++bits;
+  memcpy(static_cast<void*>(&out[rank()]), &bits, sizeof(bits));
+  if (Version < 0 && rank() == 900) out[rank()] = 0.0F;
+}
+
+template <class T>
+void last_place(bool faulty) {
+  const float* in = ramp<float>();
+  reciprocals<T, 1><<<blocks, threads>>>(in, placed(std::vector<T>(count)));
+  (faulty ? reciprocals<T, -1> : reciprocals<T, 2>)<<<blocks, threads>>>(
+      in, placed(std::vector<T>(count)));
+}
+
 int main(int /*count*/, char** arguments) {
   return run_case(arguments, {{"stale_output", stale_output},
                               {"answer_uploaded", answer_uploaded},
@@ -232,5 +256,7 @@ int main(int /*count*/, char** arguments) {
                               {"table_of_pointers", table_of_pointers},
                               {"variables", variables},
                               {"rounding", rounding},
-                              {"not_a_number", not_a_number}});
+                              {"not_a_number", not_a_number},
+                              {"half", last_place<__half>},
+                              {"bfloat16", last_place<__nv_bfloat16>}});
 }

@@ -18,6 +18,13 @@ __global__ void trips(const int* in, int* out) {
   out[threadIdx.x] = 1;
 }
 
+// Its output is right all the same.
+__global__ void one_racily(const int* in, int* out) {
+  __shared__ volatile int last;
+  last = static_cast<int>(threadIdx.x);
+  out[threadIdx.x] = in[threadIdx.x] + (last >= 0 ? 1 : 0);
+}
+
 __global__ void spins(const int* in, int* out) {
   while (*static_cast<const volatile int*>(in) == 0) {
   }
@@ -28,6 +35,9 @@ int main(int /*count*/, char** arguments) {
   const std::string what = arguments[1];
   if (what == "idle") return 0;
   const std::size_t items = what == "large" ? 1 << 20 : threads;
+  if (what == "close") {
+    for (int descriptor = 3; descriptor < 256; ++descriptor) close(descriptor);
+  }
   const int* in = ints(items);
   int* out = ints(items);
   add_one<<<1, threads>>>(in, out);
@@ -38,6 +48,7 @@ int main(int /*count*/, char** arguments) {
     return 0;
   }
   take_minus_one<<<1, threads>>>(in, out);
+  if (what == "close") one_racily<<<1, threads>>>(in, out);
   if (what == "trap") trips<<<1, threads>>>(in, out);
   if (what == "spin") spins<<<1, threads>>>(in, out);
   cudaDeviceSynchronize();
