@@ -2,7 +2,8 @@
 add_library(lanewise_host_hooks SHARED)
 lanewise_own_target(lanewise_host_hooks)
 # It defines the C library's functions, so the compiler must not turn one of them into another.
-set(options -fno-builtin -U_FORTIFY_SOURCE -ftls-model=initial-exec)
+# The hooks of loads and stores are called billions of times, so each starts a cache line.
+set(options -fno-builtin -U_FORTIFY_SOURCE -ftls-model=initial-exec -falign-functions=64)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND options -mcx16)
 endif()

@@ -25,7 +25,8 @@ class address_set {
  public:
   [[nodiscard]] bool contains(std::uint64_t address) const {
     const word* bitmap = bitmaps_[region_of(address)].load(std::memory_order_acquire);
-    if (bitmap == nullptr) return false;
+    if (bitmap == nullptr) [[likely]]
+      return false;
     const std::uint64_t granule = address % region_bytes / GranuleBytes;
     return (bitmap[granule / 64].load(std::memory_order_relaxed) >> (granule % 64) & 1) != 0;
   }

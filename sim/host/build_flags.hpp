@@ -17,8 +17,8 @@ inline constexpr std::array host_compile_flags{
     "-Xcompiler=-fno-builtin-memcpy,-fno-builtin-memmove,-fno-builtin-mempcpy,-fno-builtin-memset",
     "-Xcompiler=-fno-builtin-memcmp,-fno-builtin-strcpy,-fno-builtin-strncpy,-fno-builtin-strcmp",
     "-Xcompiler=-fno-builtin-strncmp,-fno-builtin-bzero,-U_FORTIFY_SOURCE",
-    // An address on the stack then belongs to one variable, whatever is in scope.
-    "-Xcompiler=-fstack-reuse=none",
+    // An address on the stack then belongs to one variable, and a variable has one address.
+    "-Xcompiler=-fstack-reuse=none,-fno-var-tracking",
 };
 
 // The linker must find `host_library_name` in its working directory.

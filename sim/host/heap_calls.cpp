@@ -41,10 +41,6 @@ void note_block(const void* pointer, std::size_t bytes, const void* code) {
 
 }  // namespace
 
-LANEWISE_INTERPOSE(void*, malloc, std::size_t bytes) {
-  return allocated(real_malloc(bytes), bytes);
-}
-
 LANEWISE_INTERPOSE(void*, calloc, std::size_t count, std::size_t item_bytes) {
   // Before glibc 2.34, dlsym calls this, and can do without.
   if (is_finding_next && !real_calloc.is_found()) return nullptr;
@@ -83,6 +79,16 @@ LANEWISE_INTERPOSE(void*, realloc, void* pointer, std::size_t bytes) {
 LANEWISE_INTERPOSE(void, free, void* pointer) {
   before_free(pointer);
   real_free(pointer);
+}
+
+LANEWISE_INTERPOSE(void*, malloc, std::size_t bytes) {
+  // dlsym and dlerror call these two on an error's message, when it would be too late to look for
+  // them. No such message exists before the first malloc.
+  if (!real_free.is_found()) [[unlikely]] {
+    real_free.find();
+    real_realloc.find();
+  }
+  return allocated(real_malloc(bytes), bytes);
 }
 
 // A program that asks may use all of the answer, so it is told of no slack.

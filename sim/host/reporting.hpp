@@ -46,8 +46,11 @@ inline bool is_observed() {
 
 // Quick, and never wrongly false.
 inline bool may_be_watched(const volatile void* pointer, std::size_t bytes) {
-  const bool leaves_page = bytes > page_bytes - as_number(pointer) % page_bytes;
-  return leaves_page || is_watching_all || watched_pages.contains(as_number(pointer));
+  const std::uint64_t address = as_number(pointer);
+  const bool leaves_page = bytes > page_bytes || address % page_bytes > page_bytes - bytes;
+  if (leaves_page || is_watching_all) [[unlikely]]
+    return true;
+  return watched_pages.contains(address);
 }
 
 // As in `host_hooks`.
