@@ -17,7 +17,7 @@ context::context(const context_settings& settings)
   if (settings.hooks != nullptr) settings.hooks->attach(host_code);
 }
 
-operation_pointer context::submit(handle stream, operation made, bool programmatic) {
+submission_pointer context::submit(handle stream, submission made, bool programmatic) {
   sim::stream& into = streams[stream];
   if (capture_point* at = captures.point_for_work(into)) {
     captures.add(*at, std::move(made.what), programmatic);

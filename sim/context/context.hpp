@@ -22,7 +22,7 @@ class context {
   explicit context(const context_settings& settings);
 
   // Issues the command, or adds it to the stream's capture and returns null.
-  operation_pointer submit(handle stream, operation made, bool programmatic = false);
+  submission_pointer submit(handle stream, submission made, bool programmatic = false);
   // The calling thread waits for these, and is then ordered after them.
   void wait_for(const std::vector<dependency>& awaited);
   void reset();

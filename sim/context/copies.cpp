@@ -130,21 +130,21 @@ void issue(context& state, const copy& what, handle stream, call_form form) {
     if (form == call_form::plain) state.wait_for(state.streams.tail_of(into));
     take_source(state, made);
   }
-  operation issuing{std::move(made)};
+  submission issuing{std::move(made)};
   if (form == call_form::plain && !waits)
     issuing.advice = source == memory_kind::pageable ? upload_advice : device_copy_advice;
-  const operation_pointer issued = state.submit(stream, std::move(issuing));
+  const submission_pointer issued = state.submit(stream, std::move(issuing));
   if (waits) state.wait_for({{issued}});
 }
 
 void issue(context& state, const fill& what, handle stream, call_form form) {
-  operation issuing{checked(state, what)};
+  submission issuing{checked(state, what)};
   if (what.size.empty()) return;
   const bool on_device = is_only_on_device(kind_at(state, what.target));
   if (form == call_form::plain && on_device) issuing.advice = device_copy_advice;
   if (form == call_form::async && !on_device && state.host.hooks() == nullptr)
     state.gpu.notes.add(blind_spot::host_accesses, {"here", 0, trace_here()});
-  const operation_pointer issued = state.submit(stream, std::move(issuing));
+  const submission_pointer issued = state.submit(stream, std::move(issuing));
   if (issued && form == call_form::plain && !on_device) state.wait_for({{issued}});
 }
 

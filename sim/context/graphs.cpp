@@ -71,10 +71,10 @@ std::vector<handle> graph::in_order() const {
   std::map<handle, std::size_t> unmet;
   std::multimap<handle, handle> dependents;
   std::set<handle> ready;
-  for (const auto& [id, node] : nodes) {
-    unmet[id] = node.after.size();
-    if (node.after.empty()) ready.insert(id);
-    for (const graph_edge& edge : node.after) dependents.emplace(edge.from, id);
+  for (const auto& [node_id, node] : nodes) {
+    unmet[node_id] = node.after.size();
+    if (node.after.empty()) ready.insert(node_id);
+    for (const graph_edge& edge : node.after) dependents.emplace(edge.from, node_id);
   }
   std::vector<handle> order;
   while (!ready.empty()) {

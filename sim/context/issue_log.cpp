@@ -10,7 +10,7 @@ constexpr std::ptrdiff_t most_entries_of_a_thread = 16;
 
 }  // namespace
 
-void issue_log::add(const host_thread& by, operation_pointer issued) {
+void issue_log::add(const host_thread& by, submission_pointer issued) {
   command_epoch first_issued = by.now;
   const auto open = std::ranges::find_if(
       entries_, [&](const entry& one) { return one.by == &by && one.releases == by.releases; });

@@ -4,20 +4,20 @@
 #pragma once
 
 #include "sim/context/host_threads.hpp"
-#include "sim/context/operation.hpp"
+#include "sim/context/submission.hpp"
 
 namespace lanewise::sim {
 
 class issue_log {
  public:
-  // Each of a thread's operations must stand for its earlier ones.
-  void add(const host_thread& by, operation_pointer issued);
-  // Adds what the thread's next operation must wait for.
+  // Each of a thread's submissions must stand for its earlier ones.
+  void add(const host_thread& by, submission_pointer issued);
+  // Adds what the thread's next submission must wait for.
   void list(const host_thread& next, std::vector<dependency>& after,
             dependency::kind how = dependency::kind::full) const;
   void list_all(std::vector<dependency>& after) const;
   // Null if there is none.
-  [[nodiscard]] operation_pointer last() const {
+  [[nodiscard]] submission_pointer last() const {
     return entries_.empty() ? nullptr : entries_.back().last;
   }
 
@@ -27,10 +27,10 @@ class issue_log {
     const host_thread* by;
     std::uint64_t releases;
     command_epoch first_issued;
-    operation_pointer last;
+    submission_pointer last;
   };
 
-  std::vector<entry> entries_;  // by their last operations
+  std::vector<entry> entries_;  // by their last submissions
 };
 
 }  // namespace lanewise::sim

@@ -61,14 +61,14 @@ void kernel_table::add_variable(const void* symbol, binary& home, const std::str
   variables_.try_emplace(symbol, &home, name);
 }
 
-kernel_table::symbol& kernel_table::kernel_symbol(const void* function) {
+kernel_table::registration& kernel_table::registration_of(const void* function) {
   const auto found = kernels_.find(function);
   require(found != kernels_.end(), cudaErrorInvalidDeviceFunction, "the function is not a kernel");
   return found->second;
 }
 
 kernel& kernel_table::code_of(const void* function) {
-  const symbol& found = kernel_symbol(function);
+  const registration& found = registration_of(function);
   return load(*found.home).link(found.name);
 }
 
@@ -89,7 +89,7 @@ std::uint64_t kernel_table::registers_of(const kernel& code) {
 }
 
 std::uint64_t kernel_table::most_dynamic_shared_bytes(const void* function) {
-  return kernel_symbol(function).dynamic_shared_limit.value_or(
+  return registration_of(function).dynamic_shared_limit.value_or(
       default_shared_bytes - std::min(code_of(function).shared.static_bytes, default_shared_bytes));
 }
 
@@ -105,7 +105,7 @@ void kernel_table::allow_dynamic_shared_bytes(const void* function, std::int64_t
   const auto wanted = static_cast<std::uint64_t>(bytes);
   require(bytes >= 0 && wanted + code_of(function).shared.static_bytes <= most, cudaErrorInvalidValue,
           "a block has at most {} bytes of shared memory", most);
-  kernel_symbol(function).dynamic_shared_limit = wanted;
+  registration_of(function).dynamic_shared_limit = wanted;
 }
 
 unsigned kernel_table::resident_blocks(const void* function, std::uint64_t threads,
@@ -135,7 +135,7 @@ void kernel_table::require_allowed(const void* function, const launch_shape& sha
           name, shape.dynamic_shared_bytes, most_dynamic_shared_bytes(function));
   if (shape.threads() > threads_that_always_fit && registers_may_limit(code)) {
     const kernel_limits most = limits_of(function);
-    if (most.registers == 0 && !kernel_symbol(function).launched)
+    if (most.registers == 0 && !registration_of(function).launched)
       gpu_.notes.add(blind_spot::registers, {"launched here", 0, trace_here()});
     require(shape.threads() <= most.threads, cudaErrorLaunchOutOfResources,
             "{} has blocks of {} threads, but each takes {} registers, so only {} fit; use smaller "
@@ -152,7 +152,7 @@ void kernel_table::require_allowed(const void* function, const launch_shape& sha
 kernel_launch kernel_table::prepare(const void* function, const launch_shape& shape,
                                     void* const* arguments) {
   require_allowed(function, shape);
-  symbol& entry = kernel_symbol(function);
+  registration& entry = registration_of(function);
   kernel& code = code_of(function);
   if (!std::exchange(entry.launched, true) && !ptx::is_library_kernel(code.name)) {
     if (const auto on_host = debug::address_of(function)) entry.signature = debug::function_at(*on_host);

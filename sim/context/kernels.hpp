@@ -42,7 +42,7 @@ class kernel_table {
   void reset();
 
  private:
-  struct symbol {
+  struct registration {
     binary* home;
     std::string name;
     bool launched = false;
@@ -50,15 +50,15 @@ class kernel_table {
     std::optional<std::uint64_t> dynamic_shared_limit = {};
   };
 
-  symbol& kernel_symbol(const void* function);
+  registration& registration_of(const void* function);
   std::uint64_t registers_of(const kernel& code);
   std::uint64_t most_dynamic_shared_bytes(const void* function);
   void require_allowed(const void* function, const launch_shape& shape);
 
   device& gpu_;
   std::deque<binary> binaries_;
-  std::map<const void*, symbol> kernels_;
-  std::map<const void*, symbol> variables_;
+  std::map<const void*, registration> kernels_;
+  std::map<const void*, registration> variables_;
 };
 
 }  // namespace lanewise::sim

@@ -8,8 +8,8 @@ class graph_replay {
   graph_replay(context& state, const stream& into) : state_(state), into_(into) {}
 
   // Returns what the end of the graph must wait for.
-  std::vector<dependency> issue(const graph& all, const std::vector<dependency>& before) {
-    std::map<handle, operation_pointer> issued;
+  std::vector<dependency> issue_graph(const graph& all, const std::vector<dependency>& before) {
+    std::map<handle, submission_pointer> issued;
     std::vector<dependency> whole = before;
     for (const handle id : all.in_order()) {
       const graph_node& node = all.nodes.at(id);
@@ -24,19 +24,19 @@ class graph_replay {
   }
 
  private:
-  operation_pointer issue(const graph_node& node, std::vector<dependency> after) {
+  submission_pointer issue(const graph_node& node, std::vector<dependency> after) {
     const auto mark = [&](std::vector<dependency> awaited) {
       return state_.streams.issue_beside(into_, {marker{}, std::move(awaited)});
     };
     if (!node.enabled) return mark(std::move(after));
     if (const auto* child = std::get_if<child_graph>(&node.what))
-      return mark(issue(*child->nodes, {{mark(std::move(after))}}));
+      return mark(issue_graph(*child->nodes, {{mark(std::move(after))}}));
     if (const auto* wait = std::get_if<event_wait>(&node.what)) {
       state_.streams.event(wait->event).recorded.list(state_.threads.current(), after);
       return mark(std::move(after));
     }
     if (const auto* record = std::get_if<event_record>(&node.what)) {
-      operation_pointer reached = mark(std::move(after));
+      submission_pointer reached = mark(std::move(after));
       state_.streams.event(record->event).recorded.add(state_.threads.current(), reached);
       return reached;
     }
@@ -80,11 +80,11 @@ void launch_graph(context& state, handle executable, handle stream) {
   host_thread& thread = state.threads.current();
   std::vector<dependency> earlier_launches;
   ready.launches.list(thread, earlier_launches);
-  operation_pointer begun = state.streams.issue(into, {marker{}, std::move(earlier_launches)});
+  submission_pointer begun = state.streams.issue(into, {marker{}, std::move(earlier_launches)});
   for (const deallocation& one : left) {
     if (frees_first) begun = state.submit(stream, {one});
   }
-  std::vector<dependency> whole = graph_replay(state, into).issue(*ready.copy, {{begun}});
+  std::vector<dependency> whole = graph_replay(state, into).issue_graph(*ready.copy, {{begun}});
   ready.launches.add(thread, state.streams.issue(into, {marker{}, std::move(whole)}));
   state.threads.tick(thread);
 }

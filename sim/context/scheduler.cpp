@@ -20,7 +20,7 @@ constexpr auto patience_with_other_threads = 10s;
 constexpr const char* stream_ordered_advice =
     "Stream-ordered memory may be used only after its allocation and before its free";
 
-accessor_label label_of(const operation& one, const command_epoch& when) {
+accessor_label label_of(const submission& one, const command_epoch& when) {
   using enum accessor_label::kind;
   accessor_label made{transfer, when, "a copy", one.issued_at, one.advice, one.issued};
   if (const auto* launched = std::get_if<kernel_launch>(&one.what)) {
@@ -45,7 +45,7 @@ bool all_done(const std::vector<dependency>& all) {
 
 }  // namespace
 
-void scheduler::submit(const operation_pointer& added) {
+void scheduler::submit(const submission_pointer& added) {
   entry one{added};
   take_turn(one, false);
   if (added->done()) return;
@@ -67,12 +67,12 @@ void scheduler::advance(bool awaiting) {
 }
 
 void scheduler::take_turn(entry& one, bool awaiting) {
-  if (one.issued->reached == operation::stage::queued && all_done(one.issued->after)) start(one);
+  if (one.issued->reached == submission::stage::queued && all_done(one.issued->after)) start(one);
   if (one.kernel && !one.issued->done()) run_kernel(one, awaiting);
 }
 
 void scheduler::start(entry& one) {
-  operation& issued = *one.issued;
+  submission& issued = *one.issued;
   const auto* launched = std::get_if<kernel_launch>(&issued.what);
   for (const dependency& before : std::exchange(issued.after, {})) {
     if (before.how == dependency::kind::by_chance) continue;
@@ -83,7 +83,7 @@ void scheduler::start(entry& one) {
     if (!one.after_primary) one.after_primary.emplace();
     one.after_primary->join(before.on->completion);
   }
-  issued.reached = operation::stage::running;
+  issued.reached = submission::stage::running;
   issued.completion = issued.start;
   if (std::holds_alternative<marker>(issued.what) || fatal_error != cudaSuccess)
     return complete(issued, nullptr);
@@ -117,7 +117,7 @@ void scheduler::run_kernel(entry& one, bool awaiting) {
   if (reached != grid_state::completed)
     fatal_error = reached == grid_state::assertion_failed ? cudaErrorAssert : cudaErrorLaunchFailure;
 
-  operation& issued = *one.issued;
+  submission& issued = *one.issued;
   issued.early_start = issued.start;
   if (one.after_primary) {
     issued.completion.join(*one.after_primary);
@@ -170,14 +170,14 @@ void scheduler::deallocate(const entry& one, const deallocation& what) {
   gpu_.memory.free(*buffer, one.label->at);
 }
 
-void scheduler::complete(operation& finished, const accessor_label* label) {
+void scheduler::complete(submission& finished, const accessor_label* label) {
   if (label != nullptr) {
     finished.completion.join(label->when);
     gpu_.epochs.end(label->when);
   }
   finished.completion.trim();
   finished.what = marker{};
-  finished.reached = operation::stage::done;
+  finished.reached = submission::stage::done;
   finished.done_at = std::chrono::steady_clock::now();
 }
 
@@ -217,7 +217,7 @@ void scheduler::wait_for(const std::vector<dependency>& awaited) {
 }
 
 void scheduler::catch_up() {
-  while (const operation_pointer started = std::exchange(host_function_just_started_, nullptr)) {
+  while (const submission_pointer started = std::exchange(host_function_just_started_, nullptr)) {
     changed_.wait_for(mutex_, patience_with_host_function, [&] { return started->done(); });
     advance(false);
   }

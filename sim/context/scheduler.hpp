@@ -1,11 +1,11 @@
-// Runs operations. Each runs as soon as it can, mostly within the call that issues it: races are
+// Runs submissions. Each runs as soon as it can, mostly within the call that issues it: races are
 // found from the clocks, so the schedule does not matter. Only a kernel that polls memory, a host
 // function that blocks, and whatever depends on those, are left for later.
 #pragma once
 
 #include "sim/context/host_memory.hpp"
 #include "sim/context/host_threads.hpp"
-#include "sim/context/operation.hpp"
+#include "sim/context/submission.hpp"
 #include "sim/context/reporter.hpp"
 
 #include <condition_variable>
@@ -19,13 +19,13 @@ class scheduler {
   scheduler(std::mutex& mutex, device& gpu, host_memory& host, reporter& reports)
       : mutex_(mutex), gpu_(gpu), host_(host), reports_(reports) {}
 
-  void submit(const operation_pointer& added);
+  void submit(const submission_pointer& added);
   [[nodiscard]] bool idle() const { return pending_.empty(); }
   [[nodiscard]] std::vector<dependency> all_pending() const;
 
   // Waits until all are done. Ends the process if they never can be.
   void wait_for(const std::vector<dependency>& awaited);
-  // Gives each pending operation a turn.
+  // Gives each pending submission a turn.
   void advance(bool awaiting);
   // Call it before returning to the program.
   void catch_up();
@@ -35,7 +35,7 @@ class scheduler {
 
  private:
   struct entry {
-    operation_pointer issued;
+    submission_pointer issued;
     std::shared_ptr<const accessor_label> label = nullptr;
     std::optional<vector_clock> after_primary = {};
     std::unique_ptr<grid> kernel = nullptr;
@@ -48,7 +48,7 @@ class scheduler {
   void start_host_function(const entry& one);
   void allocate(const entry& one, const allocation& what);
   void deallocate(const entry& one, const deallocation& what);
-  void complete(operation& finished, const accessor_label* label);
+  void complete(submission& finished, const accessor_label* label);
   [[nodiscard]] entry* stuck_kernel();
   [[nodiscard]] bool program_has_other_threads() const;
   [[noreturn]] void run_in_background();
@@ -59,7 +59,7 @@ class scheduler {
   reporter& reports_;
   std::list<entry> pending_;  // in the order of issue
   std::condition_variable_any changed_;
-  operation_pointer host_function_just_started_;
+  submission_pointer host_function_just_started_;
   unsigned host_functions_running_ = 0;
   unsigned waiters_ = 0;
   bool has_background_thread_ = false;

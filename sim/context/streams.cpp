@@ -41,9 +41,9 @@ void stream_table::destroy(handle id) {
   require(id != legacy_stream && id != per_thread_stream, cudaErrorInvalidResourceHandle,
           "a default stream cannot be destroyed");
   const stream& gone = (*this)[id];
-  const auto all = std::make_shared<operation>(marker{});
+  const auto all = std::make_shared<submission>(marker{});
   gone.issued.list_all(all->after);
-  if (const operation_pointer before = std::exchange(left_behind_[gone.kind], all))
+  if (const submission_pointer before = std::exchange(left_behind_[gone.kind], all))
     all->after.push_back({before});
   work_.submit(all);
   streams_.erase(id);
@@ -97,19 +97,19 @@ void stream_table::note_calling_thread() {
     gpu_.notes.add(blind_spot::host_schedule, {"here", 0, trace_here()});
 }
 
-operation_pointer stream_table::issue_beside(const stream& into, operation made) {
+submission_pointer stream_table::issue_beside(const stream& into, submission made) {
   note_calling_thread();
   const host_thread& thread = threads_.current();
   made.issued = {&thread, into.id, into.kind};
   made.start = thread.clock;
-  auto issued = std::make_shared<operation>(std::move(made));
+  auto issued = std::make_shared<submission>(std::move(made));
   work_.submit(issued);
   return issued;
 }
 
-operation_pointer stream_table::issue(stream& into, operation made, dependency::kind own) {
+submission_pointer stream_table::issue(stream& into, submission made, dependency::kind own) {
   std::ranges::copy(tail_of(into, own), std::back_inserter(made.after));
-  operation_pointer issued = issue_beside(into, std::move(made));
+  submission_pointer issued = issue_beside(into, std::move(made));
   host_thread& thread = threads_.current();
   into.issued.add(thread, issued);
   threads_.tick(thread);

@@ -39,15 +39,15 @@ class stream_table {
   void destroy_event(handle id);
   void destroy_all();
 
-  // What the calling thread's next operation in the stream would wait for.
+  // What the calling thread's next submission in the stream would wait for.
   std::vector<dependency> tail_of(const stream& one, dependency::kind own = dependency::kind::full);
   std::vector<dependency> tail_of(const stream_event& one);
   std::vector<dependency> tails_of_all();
 
   // `made.after` holds any dependencies beyond the stream's.
-  operation_pointer issue(stream& into, operation made, dependency::kind own = dependency::kind::full);
-  // For an operation that belongs to the stream and is not in its order, such as a graph's node.
-  operation_pointer issue_beside(const stream& into, operation made);
+  submission_pointer issue(stream& into, submission made, dependency::kind own = dependency::kind::full);
+  // For a submission that belongs to the stream and is not in its order, such as a graph's node.
+  submission_pointer issue_beside(const stream& into, submission made);
 
  private:
   void note_calling_thread();
@@ -59,7 +59,7 @@ class stream_table {
   std::map<handle, stream_event> events_;
   handle legacy_ = 0;
   // These stand for the work of destroyed streams, by their kind.
-  std::map<issuer::stream_kind, operation_pointer> left_behind_;
+  std::map<issuer::stream_kind, submission_pointer> left_behind_;
   std::thread::id first_thread_;
   bool has_met_second_thread_ = false;
 };

@@ -6,8 +6,6 @@
 namespace lanewise::sim {
 namespace {
 
-using form = ptx::operand::form;
-
 void pack(builder& out, ptx::type whole, operand result, std::span<const ptx::operand> parts) {
   const ptx::type part{ptx::type::family::bits, static_cast<unsigned>(whole.bits / parts.size())};
   operand packed;
@@ -32,7 +30,7 @@ void move_vector(builder& out, ptx::opcode& code, const ptx::operand& to,
                  const ptx::operand& from) {
   const ptx::type whole = code.type_at(0);
   if (items_of(to).empty() || items_of(from).empty()) throw ptx::unknown_instruction{};
-  if (to.kind == form::list) return unpack(out, whole, to.items, out.source(from, whole));
+  if (to.kind == ptx::operand::form::list) return unpack(out, whole, to.items, out.source(from, whole));
   pack(out, whole, out.destination(to), from.items);
 }
 
@@ -111,7 +109,7 @@ void convert_address(builder& out, ptx::opcode& code, const ptx_operands& given)
 }
 
 void decode_move(builder& out, ptx::opcode& code, const ptx_operands& given) {
-  if (operand_at(given, 1).kind == form::list || given[0].kind == form::list)
+  if (operand_at(given, 1).kind == ptx::operand::form::list || given[0].kind == ptx::operand::form::list)
     return move_vector(out, code, given[0], given[1]);
   decode_plain_arithmetic(out, code, given);
 }

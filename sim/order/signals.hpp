@@ -42,10 +42,9 @@ class signal_table {
   [[nodiscard]] bool empty() const { return by_address_.empty(); }
   // For when `settled` comes before all that is yet to run.
   void forget_before(const vector_clock& settled) {
-    std::erase_if(by_address_, [&](auto& entry) {
-      std::erase_if(entry.second, [&](const signal& one) { return settled.covers(one.by); });
-      return entry.second.empty();
-    });
+    for (auto& [address, here] : by_address_)
+      std::erase_if(here, [&](const signal& one) { return settled.covers(one.by); });
+    std::erase_if(by_address_, [](const auto& entry) { return entry.second.empty(); });
   }
 
  private:

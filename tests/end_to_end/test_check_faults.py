@@ -1,7 +1,7 @@
 """Each case in tests/sim/programs has a faulty form and a sound twin.
 
-A line that must be blamed ends with `// CASE: KIND`. The program takes the case's name, and then
-`faulty` or `sound`.
+A line that must be blamed ends with `// CASE: KIND`, where the kind may be `note`. The program takes
+the case's name, and then `faulty` or `sound`.
 """
 
 import re
@@ -11,6 +11,15 @@ from running import ROOT, InAFolder
 
 PROGRAMS = ROOT / "tests" / "sim" / "programs"
 MARK = re.compile(r"// (\w+): ([a-z-]+)$")
+
+
+def blamed_lines(report):
+    notes = {("note", note["location"]["line"]) for note in report["notes"] if note["location"]}
+    return notes | {
+        (finding["kind"], place["line"])
+        for finding in report["findings"]
+        for place in finding["locations"]
+    }
 
 
 class Faults(InAFolder):
@@ -26,21 +35,33 @@ class Faults(InAFolder):
         for name, wanted in marked.items():
             with self.subTest(name):
                 done, report = self.run_case(program, name, "faulty")
-                found = {
-                    (finding["kind"], place["line"])
-                    for finding in report["findings"]
-                    for place in finding["locations"]
-                }
-                self.assertEqual(done.returncode, 1, done.stderr)
-                self.assertLessEqual(wanted, found, done.stderr)
-                done, _ = self.run_case(program, name, "sound")
+                only_notes = {kind for kind, _ in wanted} == {"note"}
+                self.assertEqual(done.returncode, 0 if only_notes else 1, done.stderr)
+                self.assertLessEqual(wanted, blamed_lines(report), done.stderr)
+                done, report = self.run_case(program, name, "sound")
                 self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertFalse(wanted & blamed_lines(report), done.stderr)
 
     def test_memory(self):
         self.check_cases(PROGRAMS / "memory.cu")
 
     def test_ordering(self):
         self.check_cases(PROGRAMS / "ordering.cu")
+
+    def test_rules(self):
+        self.check_cases(PROGRAMS / "rules.cu")
+
+    def test_pipelines(self):
+        self.check_cases(PROGRAMS / "pipelines.cu")
+
+    def test_streams(self):
+        self.check_cases(PROGRAMS / "streams.cu")
+
+    def test_host(self):
+        self.check_cases(PROGRAMS / "host.cu")
+
+    def test_graphs(self):
+        self.check_cases(PROGRAMS / "graphs.cu")
 
     def test_findings_repeat_and_name_the_thread_and_the_allocation(self):
         program = PROGRAMS / "ordering.cu"

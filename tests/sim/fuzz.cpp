@@ -1,5 +1,5 @@
 // For libFuzzer: `./dev fuzz`. Whatever the input, the simulator runs it or refuses it.
-#include "sim/exec/launch.hpp"
+#include "sim/exec/grid.hpp"
 #include "sim/failure.hpp"
 #include "sim/ptx/fatbin.hpp"
 
@@ -17,8 +17,11 @@ void run_every_kernel(std::string text) {
     if (!function.is_kernel || buffer == nullptr) continue;
     kernel& code = loaded.link(name);
     const std::vector pointers(code.parameter_bytes / 8 + 1, buffer->address);
-    run(gpu, code, {{2, 1, 1}, {33, 1, 1}, 64},
-        std::as_bytes(std::span(pointers)).first(code.parameter_bytes));
+    const auto parameters = std::as_bytes(std::span(pointers)).first(code.parameter_bytes);
+    const auto label = std::make_shared<accessor_label>(accessor_label::kind::kernel,
+                                                        gpu.epochs.begin({}), code.name, host_trace());
+    grid(gpu, {&code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}}, label, {})
+        .run(true);
   }
 }
 
@@ -31,7 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view input(data, size);
   try {
     run_every_kernel(input.starts_with("\x50\xed")
-                         ? ptx::ptx_in(std::as_bytes(std::span(input)), small.ptx_bytes)
+                         ? ptx::ptx_in(std::as_bytes(std::span(input)), small.architecture, small.ptx_bytes)
                          : std::string(input));
   } catch (const cannot_simulate&) {
     return 0;

@@ -49,7 +49,7 @@ std::vector<std::string> sample_fatbins() {
 }
 
 std::string unpack(const std::string& fatbin, std::size_t most_bytes = 1 << 20) {
-  return ptx::ptx_in(std::as_bytes(std::span(fatbin)), most_bytes);
+  return ptx::ptx_in(std::as_bytes(std::span(fatbin)), default_architecture, most_bytes);
 }
 
 void load_and_link(const std::string& text) {

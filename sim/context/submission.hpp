@@ -7,8 +7,8 @@
 
 namespace lanewise::sim {
 
-struct operation;
-using operation_pointer = std::shared_ptr<operation>;
+struct submission;
+using submission_pointer = std::shared_ptr<submission>;
 
 struct dependency {
   enum class kind : std::uint8_t {
@@ -17,11 +17,11 @@ struct dependency {
     by_chance,     // another host thread happened to issue it first, which orders nothing
   };
 
-  operation_pointer on;
+  submission_pointer on;
   kind how = kind::full;
 };
 
-struct operation {
+struct submission {
   enum class stage : std::uint8_t { queued, running, done };
 
   command what;

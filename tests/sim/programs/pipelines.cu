@@ -1,0 +1,148 @@
+// Asynchronous copies within a kernel, and the barriers that they complete on.
+#include "cases.cuh"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/memcpy_async.h>
+#include <cuda_pipeline.h>
+#include <cuda/barrier>
+#include <cuda/pipeline>
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
+namespace groups = cooperative_groups;
+using block_barrier = cuda::barrier<cuda::thread_scope_block>;
+
+constexpr int threads = 64;
+
+__global__ void newest_group(const int* in, int* out, bool faulty) {
+  __shared__ int tiles[2][threads];
+  for (int stage = 0; stage < 2; ++stage) {
+    __pipeline_memcpy_async(&tiles[stage][threadIdx.x], in + threadIdx.x, 4);  // newest_group: race
+    __pipeline_commit();
+  }
+  __pipeline_wait_prior(1);
+  out[threadIdx.x] = tiles[faulty ? 1 : 0][threadIdx.x];  // newest_group: race
+  __pipeline_wait_prior(0);
+}
+
+__global__ void uncommitted(const int* in, int* out, bool faulty) {
+  __shared__ int tile[threads];
+  __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
+  if (!faulty) __pipeline_commit();
+  __pipeline_wait_prior(0);
+  out[threadIdx.x] = tile[threadIdx.x];  // uncommitted: race
+}
+
+// A thread's wait is for its own copies, so it must come before the barrier.
+__global__ void wait_after_barrier(const int* in, int* out, bool faulty) {
+  __shared__ int tile[threads];
+  __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
+  __pipeline_commit();
+  if (faulty) __syncthreads();
+  __pipeline_wait_prior(0);
+  if (!faulty) __syncthreads();
+  out[threadIdx.x] = tile[threads - 1 - threadIdx.x];  // wait_after_barrier: race
+}
+
+__global__ void source_rewritten(int* in, int* out, bool faulty) {
+  __shared__ int tile[threads];
+  __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
+  __pipeline_commit();
+  if (!faulty) __pipeline_wait_prior(0);
+  in[threadIdx.x] = 1;  // source_rewritten: race
+  __pipeline_wait_prior(0);
+  out[threadIdx.x] = tile[threadIdx.x];
+}
+
+__global__ void ragged_end(const int* in, int* /*out*/, bool faulty) {
+  __shared__ __align__(16) int tile[4];
+  if (threadIdx.x != 0) return;
+  tile[3] = 1;
+  faulty ? __pipeline_memcpy_async(tile, in + 4 * threads, 16, 4)  // ragged_end: out-of-bounds
+         : __pipeline_memcpy_async(tile, in + 4 * threads, 16, 8);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  if (tile[3] != 0) __trap();
+}
+
+__global__ void group_copy(const int* in, int* out, bool faulty) {
+  __shared__ int tile[threads];
+  const groups::thread_block block = groups::this_thread_block();
+  groups::memcpy_async(block, tile, in, sizeof(tile));
+  faulty ? block.sync() : groups::wait(block);
+  out[threadIdx.x] = tile[threads - 1 - threadIdx.x];  // group_copy: race
+}
+
+// What a thread does between arriving and waiting is not ordered.
+__global__ void split_barrier(const int* /*in*/, int* out, bool faulty) {
+  __shared__ block_barrier barrier;
+  __shared__ int tile[threads];
+  if (threadIdx.x == 0) init(&barrier, threads);
+  __syncthreads();
+  if (!faulty) tile[threadIdx.x] = 1;
+  block_barrier::arrival_token token = barrier.arrive();
+  if (faulty) tile[threadIdx.x] = 1;  // split_barrier: race
+  barrier.wait(cuda::std::move(token));
+  out[threadIdx.x] = tile[threads - 1 - threadIdx.x];  // split_barrier: race
+}
+
+__global__ void short_barrier(const int* /*in*/, int* /*out*/, bool faulty) {
+  __shared__ block_barrier barrier;
+  if (threadIdx.x == 0) init(&barrier, faulty ? threads + 1 : threads);
+  __syncthreads();
+  barrier.arrive_and_wait();  // short_barrier: hang
+}
+
+// On Hopper, an aligned copy on a barrier is a bulk one.
+__global__ void bulk(const int* in, int* out, bool faulty) {
+  __shared__ block_barrier barrier;
+  __shared__ __align__(16) int tile[threads];
+  if (threadIdx.x == 0) init(&barrier, threads);
+  __syncthreads();
+  for (int row = 0; row < 4; ++row) {
+    cuda::memcpy_async(groups::this_thread_block(), tile, in + row * threads,  // bulk: race
+                       cuda::aligned_size_t<16>(sizeof(tile)), barrier);
+    barrier.arrive_and_wait();
+    out[threadIdx.x] += tile[threads - 1 - threadIdx.x];  // bulk: race
+    if (!faulty) __syncthreads();
+  }
+}
+
+__global__ void released_early(const int* in, int* out, bool faulty) {
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
+  __shared__ int tile[threads];
+  const groups::thread_block block = groups::this_thread_block();
+  const bool produces = threadIdx.x < threads / 2;
+  auto pipeline =
+      cuda::make_pipeline(block, &state, produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
+  for (int row = 0; row < 4; ++row) {
+    if (produces) {
+      pipeline.producer_acquire();
+      cuda::memcpy_async(tile + threadIdx.x, in + row * threads + threadIdx.x, sizeof(int), pipeline);
+      pipeline.producer_commit();
+      continue;
+    }
+    pipeline.consumer_wait();
+    if (faulty) pipeline.consumer_release();
+    out[threadIdx.x] += tile[threadIdx.x - threads / 2];  // released_early: race
+    if (!faulty) pipeline.consumer_release();
+  }
+}
+
+template <class Kernel>
+std::function<void(bool)> launch(Kernel kernel) {
+  return [=](bool faulty) { kernel<<<1, threads>>>(ints(4 * threads + 2), ints(threads), faulty); };
+}
+
+int main(int /*count*/, char** arguments) {
+  return run_case(arguments, {{"newest_group", launch(newest_group)},
+                              {"uncommitted", launch(uncommitted)},
+                              {"wait_after_barrier", launch(wait_after_barrier)},
+                              {"source_rewritten", launch(source_rewritten)},
+                              {"ragged_end", launch(ragged_end)},
+                              {"group_copy", launch(group_copy)},
+                              {"split_barrier", launch(split_barrier)},
+                              {"short_barrier", launch(short_barrier)},
+                              {"bulk", launch(bulk)},
+                              {"released_early", launch(released_early)}});
+}
