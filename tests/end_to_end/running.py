@@ -34,18 +34,43 @@ def git_url_of_the_working_tree(folder):
     return (folder / "lanewise.git").as_uri()
 
 
+def line_marked(source, mark):
+    """The number of the line that ends with this comment."""
+    (number,) = (n for n, line in enumerate(source.splitlines(), 1) if line.endswith(f"// {mark}"))
+    return number
+
+
+def findings_in(report):
+    """Each finding's kind, and the line of its first location."""
+    return [
+        (finding["kind"], finding["locations"][0]["line"] if finding["locations"] else None)
+        for finding in report["findings"]
+    ]
+
+
 class InAFolder(unittest.TestCase):
+    cache = None  # a class sets this, for its tests to share their builds
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.report = self.folder / "a report.json"
+        self.cache = self.cache or self.folder / "cache"
+
+    def write(self, name, text, encoding="utf-8"):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    def environment(self):
+        return os.environ | {"CUDA_VISIBLE_DEVICES": "", "XDG_CACHE_HOME": str(self.cache)}
 
     def lanewise(self, *arguments, stdin="", command=COMMAND, **environment):
-        settings = {"CUDA_VISIBLE_DEVICES": "", "XDG_CACHE_HOME": str(self.folder / "cache")}
         return subprocess.run(
             [command, *arguments],
-            env=os.environ | settings | environment,
+            env=self.environment() | environment,
             cwd=self.folder,
             input=stdin,
             capture_output=True,
@@ -55,5 +80,6 @@ class InAFolder(unittest.TestCase):
 
     def check(self, *arguments, **options):
         """Returns the finished process and its report."""
+        self.report.unlink(missing_ok=True)
         done = self.lanewise("check", "--json", self.report, *arguments, **options)
         return done, json.loads(self.report.read_text())

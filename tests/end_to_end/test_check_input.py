@@ -1,9 +1,5 @@
 """What `lanewise check` does with awkward files, and with programs that it cannot judge."""
 
-import os
-import subprocess
-from pathlib import Path
-
 from running import InAFolder
 
 ECHO = """#include <cstdio>
@@ -17,7 +13,6 @@ int main() { show<<<1, 1>>>(read_number()); cudaDeviceSynchronize(); }
 TROUBLE = """#include <cuda_runtime.h>
 #include <mma.h>
 #include <string>
-#include <unistd.h>
 __global__ void tensor(float* p) {
   nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> sum;
   if (p) nvcuda::wmma::load_matrix_sync(sum, p, 16, nvcuda::wmma::mem_row_major);
@@ -25,24 +20,17 @@ __global__ void tensor(float* p) {
 int main(int, char** argv) {
   const std::string what = argv[1];
   float* p = nullptr;
-  cudaGraph_t graph;
+  cudaExternalMemory_t memory = nullptr;
   if (what == "idle") return 0;
   if (what == "tensor") cudaMalloc(&p, 1024);
-  if (what == "graph") cudaGraphCreate(&graph, 0);
+  if (what == "external") cudaDestroyExternalMemory(memory);
   if (what == "memory") cudaMalloc(&p, 8ULL << 30);
-  if (what == "forever") { if (fork() == 0) setsid(); for (;;) pause(); }
   tensor<<<1, 32>>>(p);
 }
 """
 
 
 class Input(InAFolder):
-    def write(self, name, text):
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(text.encode())
-        return path
-
     def test_awkward_paths_and_text_build_once_and_pass_input_through(self):
         folder = '-it\'s "a" $(touch hit) `touch hit`: x'
         self.write(f"{folder}/-main $(touch hit).cu", "\ufeff" + ECHO.replace("\n", "\r\n"))
@@ -77,6 +65,13 @@ class Input(InAFolder):
         self.assertEqual(done.returncode, 2)
         self.assertRegex(report["error"], r"pasted.txt:1: .*\n +My homework \(1\)")
 
+    def test_wide_text_is_named_as_the_cause(self):
+        for encoding in ("utf-16", "utf-16-be", "utf-32"):
+            with self.subTest(encoding):
+                done, report = self.check(self.write("wide.cu", "int main() {}", encoding))
+                self.assertEqual(done.returncode, 2)
+                self.assertIn(f"wide.cu is {encoding[:6].upper()} text", report["error"])
+
     def test_a_leading_dash_and_a_name_that_cpp20_took(self):
         self.write(
             "-old.cu",
@@ -101,40 +96,15 @@ class Input(InAFolder):
         self.assertIn("calls cublasCreate_v2", self.check(blas)[1]["error"])
 
     def test_what_cannot_be_judged_never_passes(self):
-        program = self.write("trouble.cu", TROUBLE)
+        self.write("trouble.cu", TROUBLE)
         for what, words in [
             ("idle", "no kernel was launched"),
             ("tensor", "`wmma.load"),
-            ("graph", "calls cudaGraphCreate"),
+            ("tensor", " trouble.cu:"),
+            ("external", "calls cudaDestroyExternalMemory"),
             ("memory", "raise --memory"),
-            ("forever", "raise --host-timeout"),
         ]:
             with self.subTest(what):
-                done, report = self.check(program, "--host-timeout", "2", "--", what)
+                done, report = self.check("trouble.cu", "--", what)
                 self.assertEqual(done.returncode, 2, done.stderr)
                 self.assertIn(words, report["error"])
-        self.assertEqual(self.still_running(), [])
-
-    def test_an_executable_needs_the_shared_runtime_and_is_noted_as_optimised(self):
-        source = self.write("one.cu", "__global__ void one() {}\nint main() { one<<<1, 1>>>(); }")
-        for runtime, code, words in [
-            ("shared", 0, "were optimised"),
-            ("static", 2, "-cudart shared"),
-        ]:
-            built = self.folder / runtime
-            subprocess.run(
-                [os.environ["CUDACXX"], "-cudart", runtime, source, "-o", built], check=True
-            )
-            done, _ = self.check(built)
-            self.assertEqual(done.returncode, code, done.stderr)
-            self.assertIn(words, done.stderr)
-
-    def still_running(self):
-        running = []
-        for process in Path("/proc").glob("[0-9]*"):
-            try:
-                if (process / "exe").readlink().is_relative_to(self.folder):
-                    running.append(process.name)
-            except OSError:
-                continue
-        return running

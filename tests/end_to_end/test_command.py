@@ -69,6 +69,12 @@ class Study(InAFolder):
         self.assertEqual((done.returncode, done.stdout), (2, ""))
         self.assertIn("No such file or directory", done.stderr)
 
+    def test_an_unknown_architecture_is_refused_with_the_known_ones(self):
+        for subcommand in ("check", "compare"):
+            done = self.lanewise(subcommand, "any.cu", "--arch", "sm_52")
+            self.assertEqual(done.returncode, 2)
+            self.assertRegex(done.stderr, "expected one of sm_75, .*, got 'sm_52'")
+
     def test_no_command_is_a_usage_error_but_help_is_not(self):
         self.assertEqual(self.lanewise().returncode, 2)
         self.assertEqual(self.lanewise("study", "--help").returncode, 0)

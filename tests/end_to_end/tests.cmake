@@ -11,7 +11,8 @@ function(add_python_test name)
     SKBUILD_CMAKE_DEFINE=LANEWISE_WERROR=${LANEWISE_WERROR})
 endfunction()
 
-foreach(subject check_faults check_input check_recorded command compare manual package publish)
+foreach(subject check_builds check_endings check_faults check_input check_limits check_recorded
+                command compare manual package publish)
   add_python_test(${subject} Python3::Interpreter -B -m unittest -v test_${subject})
 endforeach()
 # The longest start first.

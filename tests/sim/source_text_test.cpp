@@ -1,6 +1,8 @@
 #include "lab/program/source_text.hpp"
 
+#include "lab/check/event_log.hpp"
 #include "lab/check/result_use.hpp"
+#include "lab/program/resources.hpp"
 
 #include <gtest/gtest.h>
 
@@ -38,6 +40,42 @@ TEST(ResultUse, AnyOtherCallMayBeTested) {
 
 TEST(SourceText, ControlCharactersCannotReachATerminal) {
   EXPECT_EQ(printable("a\x1b[2J\tb\r"), "a?[2J b?");
+}
+
+TEST(StagedPaths, MessagesNameTheUsersOwnFiles) {
+  const staged_paths paths("/my cache/1f", {.sources = {"src/a b.cu"}, .include_folders = {"inc"}});
+  EXPECT_EQ(paths.with_originals("at /my cache/1f/source0/a_b.cu:3 (folder1/x.h), /usr/y.h"),
+            "at src/a b.cu:3 (inc/x.h), /usr/y.h");
+}
+
+TEST(Resources, AreReadFromPtxasByDemangledName) {
+  const sim::event::resources found = resources_in(
+      "ptxas info    : Compiling entry function '_Z4walkPi' for 'sm_90'\n"
+      "ptxas info    : Function properties for _Z4walkPi\n"
+      "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n"
+      "ptxas info    : Used 24 registers, used 0 barriers\n"
+      "ptxas info    : Function properties for _Z5depthi\n"
+      "    72 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads\n");
+  EXPECT_EQ(found.at("walk(int*)").registers, 24);
+  EXPECT_EQ(found.at("depth(int)").stack_bytes, 72);
+}
+
+TEST(EventLog, OnlyAnUpdateFromTheSameProcessReplacesAFinding) {
+  const auto finding = [](sim::finding_kind kind, std::uint64_t count) {
+    sim::event::finding made;
+    made.kind = kind;
+    made.count = count;
+    return made;
+  };
+  event_log log;
+  log.add(1, finding(sim::finding_kind::race, 1));
+  log.add(2, finding(sim::finding_kind::race, 2));
+  log.add(1, finding(sim::finding_kind::race, 9));
+  log.add(1, finding(sim::finding_kind::hang, 9));  // after an exec
+  ASSERT_EQ(log.findings.size(), 3);
+  EXPECT_EQ(log.findings[0].count, 9);
+  EXPECT_EQ(log.findings[1].count, 2);
+  EXPECT_EQ(log.findings[2].kind, sim::finding_kind::hang);
 }
 
 }  // namespace
