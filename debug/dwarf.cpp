@@ -17,15 +17,27 @@ Elf* map_file(const std::string& file) {
   return elf;
 }
 
-bool is_function(Dwarf_Die entry) {
-  return dwarf_tag(&entry) == DW_TAG_subprogram || dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
+// A lambda lies inside its function's entry, though not inside its code.
+void list_functions(Dwarf_Die scope, std::vector<function_code>& functions) {
+  for (Dwarf_Die child : children_of(scope)) {
+    list_functions(child, functions);
+    if (dwarf_tag(&child) != DW_TAG_subprogram) continue;
+    function_code code{0, 0, child};
+    Dwarf_Addr base = 0;
+    for (std::ptrdiff_t next = 0;
+         (next = dwarf_ranges(&child, next, &base, &code.first, &code.end)) > 0;) {
+      // The linker leaves a function that it discards at 0, where it may seem to cover others.
+      if (code.first != 0) functions.push_back(code);
+    }
+  }
 }
 
-// A lambda lies inside its function's entry, though not inside its code.
-void find_functions(Dwarf_Die scope, Dwarf_Addr code, std::vector<Dwarf_Die>& found) {
+void find_inlined(Dwarf_Die scope, Dwarf_Addr code, std::vector<Dwarf_Die>& found) {
   for (Dwarf_Die child : children_of(scope)) {
-    find_functions(child, code, found);
-    if (is_function(child) && dwarf_haspc(&child, code) > 0) found.push_back(child);
+    const int tag = dwarf_tag(&child);
+    if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) continue;
+    find_inlined(child, code, found);
+    if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, code) > 0) found.push_back(child);
     if (!found.empty()) return;
   }
 }
@@ -44,9 +56,17 @@ object& object_in(const std::string& file) {
 }
 
 code_place place_of(const address& code) {
+  object& holder = object_in(code.file);
   code_place place{};
-  if (dwarf_addrdie(object_in(code.file).dwarf, code.offset, &place.unit) != nullptr)
-    find_functions(place.unit, code.offset, place.functions);
+  if (dwarf_addrdie(holder.dwarf, code.offset, &place.unit) == nullptr) return place;
+  const auto [listed, is_new] = holder.functions_by_unit.try_emplace(place.unit.addr);
+  if (is_new) list_functions(place.unit, listed->second);
+  for (const function_code& function : listed->second) {
+    if (code.offset < function.first || code.offset >= function.end) continue;
+    find_inlined(function.entry, code.offset, place.functions);
+    place.functions.push_back(function.entry);
+    break;
+  }
   return place;
 }
 

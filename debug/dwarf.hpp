@@ -72,12 +72,20 @@ struct symbol {
   const char* name;
 };
 
+struct function_code {
+  Dwarf_Addr first;
+  Dwarf_Addr end;
+  Dwarf_Die entry;
+};
+
 // An executable or a shared library. A part that it lacks is null, which libdw accepts.
 struct object {
   Elf* elf = nullptr;
   Dwarf* dwarf = nullptr;
   type_table types;
-  std::optional<std::vector<symbol>> data_symbols;  // read when first needed
+  // These two are filled when first needed.
+  std::optional<std::vector<symbol>> data_symbols;
+  std::map<const void*, std::vector<function_code>> functions_by_unit;
 };
 
 object& object_in(const std::string& file);

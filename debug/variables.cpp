@@ -79,12 +79,6 @@ bool keeps_variables_apart(Dwarf_Die unit) {
          std::string_view(producer).find("-fstack-reuse=none") != std::string_view::npos;
 }
 
-// The linker leaves a function that it discards at address 0, where it may seem to cover others.
-bool is_discarded(Dwarf_Die function) {
-  Dwarf_Addr first = 0;
-  return dwarf_lowpc(&function, &first) == 0 && first == 0;
-}
-
 }  // namespace
 
 std::optional<static_variable> static_variable_at(const address& data) {
@@ -106,7 +100,7 @@ std::vector<local_variable> local_variables_at(const address& code) {
   if (place.functions.empty() || !keeps_variables_apart(place.unit)) return {};
   const Dwarf_Die function = place.functions.back();
   const Dwarf_Op* base = sole_operation(function, DW_AT_frame_base);
-  if (base == nullptr || base->atom != DW_OP_call_frame_cfa || is_discarded(function)) return {};
+  if (base == nullptr || base->atom != DW_OP_call_frame_cfa) return {};
   std::vector<local_variable> locals;
   add_locals(function, code.offset, locals);
   std::ranges::stable_sort(locals, std::greater{}, &local_variable::bytes);

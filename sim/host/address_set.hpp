@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 
 namespace lanewise::sim::host {
 
@@ -50,7 +51,7 @@ class address_set {
   }
 
   void erase(std::uint64_t address, std::size_t bytes) {
-    for_each_word(address, bytes, [](word& bits, std::uint64_t mask) {
+    std::ignore = for_each_word(address, bytes, [](word& bits, std::uint64_t mask) {
       bits.fetch_and(~mask, std::memory_order_relaxed);
       return true;
     });
@@ -87,7 +88,7 @@ class address_set {
 
   // Visits the words that exist, each with a mask of the range's granules, until one gives false.
   template <class Visit>
-  bool for_each_word(std::uint64_t address, std::size_t bytes, Visit visit) const {
+  [[nodiscard]] bool for_each_word(std::uint64_t address, std::size_t bytes, Visit visit) const {
     constexpr std::uint64_t all = ~std::uint64_t{0};
     const std::uint64_t end = end_of(address, bytes);
     for (std::uint64_t at = address, next = 0; at < end; at = next) {

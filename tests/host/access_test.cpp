@@ -117,10 +117,11 @@ TEST_F(HostAccess, AtomicsAreReportedAsSuch) {
 
 TEST(AddressSet, RangesAreExactAcrossWordsAndRegions) {
   static host::address_set<page_bytes> pages;
+  hooks().set_muted(true);  // or the recorder would hear of each of its atomics
   for (const std::uint64_t edge : {1UL << 18, 1UL << 30, (1UL << 47) - (1UL << 30)}) {
     const std::uint64_t first = edge - 3 * page_bytes;
     const std::uint64_t end = edge + 70 * page_bytes;
-    ASSERT_TRUE(pages.insert(first + 9, end - first - 20));
+    EXPECT_TRUE(pages.insert(first + 9, end - first - 20));
     EXPECT_TRUE(pages.contains(first) && pages.contains(edge) && pages.contains(end - 1));
     EXPECT_FALSE(pages.contains(first - 1) || pages.contains(end));
     EXPECT_FALSE(pages.touches(0, first) || pages.touches(end, SIZE_MAX) || pages.touches(edge, 0));
@@ -128,6 +129,7 @@ TEST(AddressSet, RangesAreExactAcrossWordsAndRegions) {
     pages.erase(first, end - first);
     EXPECT_FALSE(pages.touches(0, SIZE_MAX));
   }
+  hooks().set_muted(false);
 }
 
 }  // namespace

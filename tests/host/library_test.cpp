@@ -56,7 +56,7 @@ TEST_F(HostLibrary, InputCountsOnlyWhatArrived) {
   std::FILE* file = std::tmpfile();
   put(0, "ab\ncdefg");
   EXPECT_EQ(std::fwrite(page, 2, 4, file), 4);
-  std::rewind(file);
+  std::fseek(file, 0, SEEK_SET);
   EXPECT_TRUE(std::fgets(page + 16, 100, file) != nullptr);
   EXPECT_EQ(std::fread(page + 32, 1, 100, file), 5);
   EXPECT_EQ(pread(fileno(file), page + 48, 100, 1), 7);

@@ -7,6 +7,7 @@
 #include <future>
 #include <latch>
 #include <shared_mutex>
+#include <thread>
 
 namespace lanewise::sim {
 namespace {

@@ -28,10 +28,10 @@ class recorder final : public host_observer {
     record(names.at(static_cast<std::size_t>(kind)), address, bytes, code);
     if (kind != host_access::read && kind != host_access::write) return;
     const std::size_t self = this_thread();
-    if (clocks[self][writer] < write_time) has_raced = true;
+    if (clocks_[self][writer_] < write_time) has_raced = true;
     if (kind == host_access::read) return;
-    writer = self;
-    write_time = clocks[self][self];
+    writer_ = self;
+    write_time = clocks_[self][self];
   }
 
   void on_copy(std::uint64_t target, std::uint64_t source, std::size_t bytes,
@@ -45,20 +45,20 @@ class recorder final : public host_observer {
     record("free", address, bytes, code);
   }
 
-  void on_new_thread() override { has_threads = true; }
+  void on_new_thread() override { has_threads_ = true; }
 
   void on_release(const void* object) override {
     const std::scoped_lock held(mutex);
-    if (!has_threads) std::abort();
+    if (!has_threads_) std::abort();
     const std::size_t self = this_thread();
-    merge_into(released[object], clocks[self]);
-    ++clocks[self][self];
+    merge_into(released_[object], clocks_[self]);
+    ++clocks_[self][self];
   }
 
   void on_acquire(const void* object) override {
     const std::scoped_lock held(mutex);
-    if (!has_threads) std::abort();
-    merge_into(clocks[this_thread()], released[object]);
+    if (!has_threads_) std::abort();
+    merge_into(clocks_[this_thread()], released_[object]);
   }
 
   std::mutex mutex;
@@ -81,17 +81,17 @@ class recorder final : public host_observer {
 
   std::size_t this_thread() {
     thread_local const std::size_t number = [this] {
-      clocks.at(thread_count)[thread_count] = 1;
-      return thread_count++;
+      clocks_.at(thread_count_)[thread_count_] = 1;
+      return thread_count_++;
     }();
     return number;
   }
 
-  std::atomic<bool> has_threads = false;
-  std::size_t thread_count = 0;
-  std::size_t writer = 0;
-  std::array<vector_clock, vector_clock{}.size()> clocks{};
-  std::map<const void*, vector_clock> released;
+  std::atomic<bool> has_threads_ = false;
+  std::size_t thread_count_ = 0;
+  std::size_t writer_ = 0;
+  std::array<vector_clock, vector_clock{}.size()> clocks_{};
+  std::map<const void*, vector_clock> released_;
 };
 
 // Never destroyed, since hooks go on through the program's exit.
