@@ -1,6 +1,7 @@
 #include "sim/host/objects.hpp"
 
 #include "debug/variables.hpp"
+#include "sim/library_path.hpp"
 
 #include <link.h>
 #include <unwind.h>
@@ -40,9 +41,8 @@ bool is_own_code(const void* return_address) {
   const auto [known, is_new] = current_cache().is_own_code.try_emplace(return_address, false);
   if (!is_new) return known->second;
   if (const auto code = call_before(reinterpret_cast<std::uintptr_t>(return_address))) {
-    known->second = std::ranges::any_of(debug::calls_at(*code), [](const debug::call& one) {
-      return one.file.find("/include/") == std::string::npos;
-    });
+    known->second = std::ranges::any_of(
+        debug::calls_at(*code), [](const debug::call& one) { return !is_library_path(one.file); });
   }
   return known->second;
 }
