@@ -23,7 +23,8 @@ site_id site_table::intern(const std::string& file, std::uint64_t line) {
 host_trace trace_here() {
   std::array<void*, 48> addresses;
   const int depth = backtrace(addresses.data(), addresses.size());
-  return {addresses.begin(), addresses.begin() + depth};
+  host_trace trace(addresses.begin(), addresses.begin() + depth);
+  return trace;
 }
 
 std::uint64_t identity_of(const host_trace& trace) {

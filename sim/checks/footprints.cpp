@@ -143,7 +143,9 @@ finding describe_race(const race_side& later, const race_side& earlier,
                                   : "the same host memory"),
                {},
                memory};
-  if (const char* advice = later.by.advice != nullptr ? later.by.advice : earlier.by.advice)
+  const char* advice = later.by.advice.if_later;
+  if (advice == nullptr) advice = earlier.by.advice.if_earlier;
+  if (advice != nullptr)
     made.message += fmt::format(". {}", advice);
   made.kernel = later.by.kernel.empty() ? earlier.by.kernel : later.by.kernel;
   add_places(later, made.places);

@@ -18,6 +18,12 @@ struct issuer {
   stream_kind kind = {};
 };
 
+// For a race that is likely to surprise, by which of its two accesses this is.
+struct race_advice {
+  const char* if_earlier = nullptr;
+  const char* if_later = nullptr;
+};
+
 // A command, or a host thread at one point of its code.
 struct accessor_label {
   enum class kind : std::uint8_t { kernel, transfer, host_function, host_thread };
@@ -26,7 +32,7 @@ struct accessor_label {
   command_epoch when;
   std::string name;  // as in "a copy"
   host_trace at;     // where it was issued, or where the host's code is
-  const char* advice = nullptr;  // for a race that is likely to surprise
+  race_advice advice = {};
   issuer issued = {};
   std::string_view kernel = {};
 };

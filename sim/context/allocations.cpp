@@ -4,6 +4,7 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::size_t least_rounds_of_a_leak = 4;
+constexpr const char* pooled_free_advice = "cudaFree does not wait for the users of stream-ordered memory";
 
 const char* name_for(memory_kind kind) {
   if (kind == memory_kind::managed) return "a managed buffer";
@@ -49,7 +50,7 @@ void free_now(context& state, storage& buffer) {
   if (buffer.stream_ordered || state.threads.several()) {
     const auto label = std::make_shared<const accessor_label>(
         accessor_label::kind::host_thread, thread.now, "the free", at,
-        buffer.stream_ordered ? "cudaFree does not wait for the users of stream-ordered memory" : nullptr);
+        race_advice{.if_later = buffer.stream_ordered ? pooled_free_advice : nullptr});
     check_range(state.gpu, buffer, buffer.address, buffer.size,
                 {label, thread.clock, {access_kind::write}, false});
   }

@@ -22,7 +22,7 @@ constexpr const char* stream_ordered_advice =
 
 accessor_label label_of(const submission& one, const command_epoch& when) {
   using enum accessor_label::kind;
-  accessor_label made{transfer, when, "a copy", one.issued_at, one.advice, one.issued};
+  accessor_label made{transfer, when, "a copy", one.issued_at, {one.advice}, one.issued};
   if (const auto* launched = std::get_if<kernel_launch>(&one.what)) {
     made.is = kernel;
     made.kernel = launched->call.code->name;
@@ -34,7 +34,7 @@ accessor_label label_of(const submission& one, const command_epoch& when) {
     made.name = "a memset";
   } else if (!std::holds_alternative<copy>(one.what)) {
     made.name = std::holds_alternative<allocation>(one.what) ? "the allocation" : "the free";
-    made.advice = stream_ordered_advice;
+    made.advice = {stream_ordered_advice, stream_ordered_advice};
   }
   return made;
 }
@@ -46,6 +46,9 @@ bool all_done(const std::vector<dependency>& all) {
 }  // namespace
 
 void scheduler::submit(const submission_pointer& added) {
+  // From now on the program's locks matter, as a host function may take them too.
+  if (host_.hooks() != nullptr && std::holds_alternative<host_call>(added->what))
+    host_.hooks()->set_watching_all(false);
   entry one{added};
   take_turn(one, false);
   if (added->done()) return;

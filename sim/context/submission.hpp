@@ -29,7 +29,7 @@ struct submission {
   host_trace issued_at = {};
   issuer issued = {};
   bool in_graph = false;
-  const char* advice = nullptr;
+  const char* advice = nullptr;  // for a race with what is issued later
 
   stage reached = stage::queued;
   vector_clock start = {};  // happens before all of it

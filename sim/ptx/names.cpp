@@ -12,7 +12,15 @@ std::string demangled(std::string_view mangled) {
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
+  if (!plain) return name;
+  name = plain.get();
+  // nvcc puts what is local to a file in a namespace whose name differs from build to build.
+  for (std::size_t at = 0; (at = name.find("_INTERNAL_", at)) != std::string::npos;) {
+    const std::size_t end = name.find("::", at);
+    if (end == std::string::npos) break;
+    name.erase(at, end + 2 - at);
+  }
+  return name;
 }
 
 std::string readable_name(std::string_view mangled) {

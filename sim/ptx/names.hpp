@@ -5,7 +5,7 @@
 
 namespace lanewise::sim::ptx {
 
-// As c++filt prints it.
+// As c++filt prints it, but for nvcc's internal namespace.
 std::string demangled(std::string_view mangled);
 // The same, without the return type or the parameters.
 std::string readable_name(std::string_view mangled);
