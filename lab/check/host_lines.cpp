@@ -2,7 +2,6 @@
 
 #include "lab/check/result_use.hpp"
 #include "lab/program/source_text.hpp"
-#include "sim/host/build_flags.hpp"
 #include "sim/library_path.hpp"
 
 #include <utility>
@@ -15,7 +14,6 @@ std::vector<debug::call> calls_in(const sim::event::host_stack& frames, const st
   std::vector<debug::call> calls;
   bool in_launch_stub = false;
   for (const debug::address& frame : frames) {
-    if (frame.file.ends_with(sim::host_library_name)) continue;
     for (debug::call one : debug::calls_at(frame)) {
       const bool is_stub = one.function.find("__device_stub_") != std::string::npos;
       if (std::exchange(in_launch_stub, is_stub) || is_stub) continue;

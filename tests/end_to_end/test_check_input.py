@@ -100,7 +100,7 @@ class Input(InAFolder):
         for what, words in [
             ("idle", "no kernel was launched"),
             ("tensor", "`wmma.load"),
-            ("tensor", " trouble.cu:"),
+            ("tensor", "(trouble.cu:6)"),
             ("external", "calls cudaDestroyExternalMemory"),
             ("memory", "raise --memory"),
         ]:

@@ -5,8 +5,8 @@ import os
 from running import InAFolder, class_folder, findings_in, line_marked, run
 
 CASES = """#include <cstring>
-__global__ void pair(float* p) {
-  const float2 both = *reinterpret_cast<float2*>(p + 1);  // pair
+__global__ void pair(float* p, int shift) {
+  const float2 both = *reinterpret_cast<float2*>(p + shift);  // pair
   p[8] = both.x + both.y;
 }
 static __device__ __noinline__ int depth(int n) {
@@ -20,7 +20,7 @@ int main(int, char** argv) {
   float* p;
   cudaMalloc(&p, 64);
   cudaMemset(p, 0, 64);
-  if (strcmp(argv[1], "pair") == 0) pair<<<1, 1>>>(p);
+  if (strcmp(argv[1], "pair") == 0) pair<<<1, 1>>>(p, 1);
   if (strcmp(argv[1], "recurse") == 0) recurse<<<1, 1>>>(p, 20);
   if (strcmp(argv[1], "total") == 0) total<<<8, 64>>>(p);
   cudaDeviceSynchronize();

@@ -43,7 +43,7 @@ TEST(SourceText, ControlCharactersCannotReachATerminal) {
 }
 
 TEST(StagedPaths, MessagesNameTheUsersOwnFiles) {
-  const staged_paths paths("/my cache/1f", {.sources = {"src/a b.cu"}, .include_folders = {"inc"}});
+  const staged_paths paths("/my cache/1f", {{"src/a b.cu"}, {"inc"}, {}});
   EXPECT_EQ(paths.with_originals("at /my cache/1f/source0/a_b.cu:3 (folder1/x.h), /usr/y.h"),
             "at src/a b.cu:3 (inc/x.h), /usr/y.h");
 }
