@@ -19,6 +19,9 @@ bool comes_from_the_build(sim::blind_spot which) {
 void simulator_log::add(const sim::event::any& event, run_phase during) {
   if (const auto* met = std::get_if<sim::event::blind_spot_met>(&event))
     blind_spots.insert(met->which);
+  const auto* launched = std::get_if<sim::event::kernel_first_launched>(&event);
+  if (launched != nullptr && launched->optimised)
+    blind_spots.insert(sim::blind_spot::optimised_code);
   const auto* found = std::get_if<sim::event::finding>(&event);
   if (found == nullptr) return;
   const auto is_same = [found](const simulator_finding& known) {

@@ -117,9 +117,13 @@ class Compare(InAFolder):
                     if not ON_GPU:
                         self.assertEqual(findings(report), [], done.stdout)
 
-        done, report = compare("refused_node", "sound")
-        self.assertEqual((done.returncode, len(report["pairs"])), (2, 1), done.stdout)
-        self.assertRegex(report["error"], "twice_never_run .* refused as a node")
+        for name, words in [
+            ("refused_node", "twice_never_run .* refused as a node"),
+            ("unclonable_graph", "not recorded, because it has a memory node"),
+        ]:
+            done, report = compare(name, "sound")
+            self.assertEqual((done.returncode, len(report["pairs"])), (2, 1), done.stdout)
+            self.assertRegex(report["error"], words)
         if not ON_GPU:
             done, report = compare("racing_streams", "sound")
             self.assertEqual((done.returncode, set(findings(report))), (0, {("race", "recording")}))

@@ -270,6 +270,28 @@ void refused_node(bool /*faulty*/) {
   cudaDeviceSynchronize();
 }
 
+// A third variant runs, in a graph that cannot be cloned.
+void unclonable_graph(bool /*faulty*/) {
+  const int* in = ramp();
+  twice<<<1, count>>>(in, zeros(), count);
+  twice_fast<0><<<1, count>>>(in, zeros(), count);
+  cudaGraph_t graph = new_graph();
+  cudaGraphNodeParams memory{cudaGraphNodeTypeMemAlloc};
+  memory.alloc.poolProps.allocType = cudaMemAllocationTypePinned;
+  memory.alloc.poolProps.location.type = cudaMemLocationTypeDevice;
+  memory.alloc.bytesize = bytes;
+  cudaGraphNode_t allocation = nullptr;
+#if CUDART_VERSION >= 13000
+  cudaGraphAddNode(&allocation, graph, nullptr, nullptr, 0, &memory);
+#else
+  cudaGraphAddNode(&allocation, graph, nullptr, 0, &memory);
+#endif
+  int* out = zeros();
+  add(graph, {twice_fast<3>, in, out});
+  cudaGraphLaunch(instantiated(graph), nullptr);
+  expect_item_9(out, 20);
+}
+
 // The variants agree, but later launches of theirs race.
 void racing_streams(bool /*faulty*/) {
   const int* in = ramp();
@@ -291,5 +313,6 @@ int main(int /*count*/, char** arguments) {
                               {"beside_a_capture", beside_a_capture},
                               {"host_threads", host_threads},
                               {"refused_node", refused_node},
+                              {"unclonable_graph", unclonable_graph},
                               {"racing_streams", racing_streams}});
 }
