@@ -50,7 +50,7 @@ std::string ending_text(const ending& end) {
 std::string why_no_kernel_came(const ending& end, const built_program& program) {
   const bool has_sources = !program.request.sources.empty();
   if (!end.succeeded() && (has_sources || !address_space_limit().empty()))
-    return ending_text(end) + " before any kernel reaches the simulator";
+    return "no kernel reached the simulator, and " + ending_text(end);
   if (has_sources) return "no kernel reached the simulator. The program must have one";
   return fmt::format(
       "no kernel reached the simulator. The program must have one, and link CUDA {}'s shared "
@@ -58,10 +58,12 @@ std::string why_no_kernel_came(const ending& end, const built_program& program) 
       CUDART_VERSION / 1000);
 }
 
-// Empty if there is something to judge. A crash or a failed call is a fault even before a launch.
+// Empty if there is something to judge. Before any launch, only a misuse of CUDA is a fault.
 std::string why_nothing_ran(const ending& end, const event_log& log, const built_program& program) {
   if (log.registered.empty()) return why_no_kernel_came(end, program);
-  if (!log.launched.empty() || end.way == ending::how::signalled) return "";
+  const bool touched_device =
+      std::ranges::any_of(log.crashes, &sim::event::crashed::on_device_memory);
+  if (!log.launched.empty() || touched_device) return "";
   if (!log.refusals.empty()) return end.succeeded() ? "no kernel ran" : "";
   return fmt::format("no kernel was launched{}; does the program need arguments, after --?",
                      end.succeeded() ? "" : ", and " + ending_text(end));
@@ -76,10 +78,11 @@ check_finding failure(std::string message, const sim::event::crashed* crash,
   return made;
 }
 
-// A program may expect a child to crash, as a death test does, but not on the device's memory.
-void add_crash_of_child(const sim::event::crashed& crash, const staged_paths& paths,
-                        check_report& report) {
-  constexpr const char* message = "one of the program's processes crashes";
+// One that is not the program's failure: it came before any launch, or in a child, where a death
+// test expects it. No program means to crash on the device's memory.
+void add_other_crash(const sim::event::crashed& crash, const staged_paths& paths,
+                     check_report& report) {
+  constexpr const char* message = "a process of the program crashes";
   if (crash.on_device_memory) {
     report.findings.push_back(failure(message, &crash, paths));
   } else {
@@ -109,15 +112,12 @@ void add_outcome(const run_outcome& outcome, const event_log& log, const built_p
     if (last_refusal) made.locations.push_back(*last_refusal);
     if (crashed) crashes = crashes.first(crashes.size() - 1);
   }
-  for (const sim::event::crashed& one : crashes) add_crash_of_child(one, program.paths, report);
+  for (const sim::event::crashed& one : crashes) add_other_crash(one, program.paths, report);
   if (log.stopped_for_hang && why.empty() && report.findings.empty())
     why = "the simulator stopped the program, since a kernel hangs";
-
+  if (why.empty()) return;
   const std::string limit = address_space_limit();
-  const bool limit_may_be_cause = !limit.empty() && (outcome.failed() || log.why_stopped);
-  if (limit_may_be_cause && why.empty()) report.add_note({limit + ", which may be why it failed"});
-  if (limit_may_be_cause && !why.empty()) why += fmt::format(" ({})", limit);
-  if (!why.empty()) report.why_not_judged = why;
+  report.why_not_judged = limit.empty() ? why : fmt::format("{} ({})", why, limit);
 }
 
 }  // namespace lanewise::lab

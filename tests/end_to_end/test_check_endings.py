@@ -11,6 +11,7 @@ from running import COMMAND, InAFolder, class_folder, findings_in, line_marked
 
 # It takes the steps that its arguments name, in order.
 STEPS = """#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,6 +36,7 @@ int main(int argc, char** argv) {
     if (is("sleep")) sleep(100);
     if (is("touch")) *(volatile int*)p = 1;  // touch
     if (is("fail")) return 3;
+    if (is("abort")) abort();  // abort
     if (is("talk")) for (;;) puts("more");
   }
 }
@@ -85,6 +87,8 @@ class Endings(InAFolder):
             ("overrun exec sound", [OVERRUN]),
             ("overrun touch", [OVERRUN, TOUCH]),
             ("sound child touch", [TOUCH]),
+            ("touch", [TOUCH]),
+            ("sound abort", [("program-failed", line_marked(STEPS, "abort"))]),
             ("sound fail", [("program-failed", None)]),
             ("hang", [("hang", line_marked(STEPS, "hang"))]),
             ("refused", [("api-error", line_marked(STEPS, "refused"))]),
@@ -149,9 +153,10 @@ class Endings(InAFolder):
                 self.assertIn("the reader of its output left", report["error"])
 
     def test_failing_before_any_launch_suggests_arguments(self):
-        done, report = self.take("fail")
-        self.assertEqual((done.returncode, report["findings"]), (2, []))
-        self.assertRegex(report["error"], "exits with code 3; .* need arguments")
+        for step, words in [("fail", "exits with code 3"), ("abort", "crashes: Aborted")]:
+            done, report = self.take(step)
+            self.assertEqual((done.returncode, report["findings"]), (2, []))
+            self.assertRegex(report["error"], f"{words}; .* need arguments")
 
     def test_findings_decide_the_exit_code_though_the_report_cannot_be_written(self):
         for step, code in [("sound", 2), ("overrun", 1)]:
@@ -161,7 +166,7 @@ class Endings(InAFolder):
 
     def test_a_limit_on_address_space_gives_a_verdict_or_is_named(self):
         self.take("sound")  # the compiler needs more than the smaller limit
-        for mib in (200, 4000):
+        for mib in (60, 4000):
             with self.subTest(mib):
                 limited = ("-c", f'ulimit -v {mib << 10}; exec "$@"', "-", COMMAND)
                 done = self.lanewise(*limited, "check", self.program, "--", "overrun", command="sh")
