@@ -61,7 +61,7 @@ endforeach()
 set(soname libcudart.so.${CUDAToolkit_VERSION_MAJOR})
 file(GENERATE OUTPUT fallbacks.cpp CONTENT "${fallbacks}")
 file(GENERATE OUTPUT exports.map
-     CONTENT "${soname} { global: cuda*; __cuda*; lanewise_take_activity; local: *; };\n")
+     CONTENT "${soname} { global: cuda*; __cuda*; lanewise_peek; lanewise_take_activity; local: *; };\n")
 
 add_library(lanewise_stand_in MODULE ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.cpp)
 lanewise_own_target(lanewise_stand_in)

@@ -44,4 +44,9 @@ struct activity {
 inline constexpr const char* take_activity_symbol = "lanewise_take_activity";
 using take_activity_function = void(activity*);
 
+// Reads simulated memory as a debugger would: no checker sees it. Returns false unless one live
+// allocation holds it all.
+inline constexpr const char* peek_symbol = "lanewise_peek";
+using peek_function = bool(void* target, const void* source, std::size_t bytes);
+
 }  // namespace lanewise::sim

@@ -62,8 +62,8 @@ if(LANEWISE_LAB)
   add_test(NAME release.0.1.0 COMMAND lanewise_launcher check $<TARGET_FILE:release_0_1_0>
            -- ${CMAKE_CURRENT_SOURCE_DIR}/releases/0.1.0/state.bin)
 
-  # The GPU tests again, on the simulator: all but those of graphs, of huge arrays, of work that the
-  # host must wait for, and of running out of memory.
+  # The GPU tests again, on the simulator: all but those of huge arrays and of running out of memory,
+  # and one graph that would take minutes.
   function(add_simulated_test name program filter)
     add_test(NAME simulated.${name}
              COMMAND lanewise_launcher check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
@@ -74,7 +74,7 @@ if(LANEWISE_LAB)
     add_simulated_test(${suite} library_tests ${suite}.*/gpu)
   endforeach()
   add_simulated_test(Collective library_tests Collective.*)
-  add_simulated_test(Runtime library_tests Runtime.*-*Capture*)
+  add_simulated_test(Runtime library_tests Runtime.*:Asynchrony.*:*.SurvivesADeviceReset-*SeveralLaunches*)
 
   include(end_to_end/tests.cmake)
 endif()

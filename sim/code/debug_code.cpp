@@ -4,6 +4,7 @@
 #include "sim/memory/windows.hpp"
 #include "sim/ptx/opcode.hpp"
 
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -13,6 +14,7 @@ namespace {
 using form = ptx::operand::form;
 
 constexpr std::size_t most_variables_apart = 32;
+constexpr std::size_t most_statements_back = 16;
 
 bool is_stack_pointer(const ptx::operand& one) { return one.name == "%SP" || one.name == "%SPL"; }
 
@@ -30,6 +32,20 @@ const ptx::operand* address_in(const ptx::statement& one, std::string_view opcod
   if (access == nullptr || access->opcode != opcode) return nullptr;
   const auto found = std::ranges::find(access->operands, form::address, &ptx::operand::kind);
   return found == access->operands.end() ? nullptr : &*found;
+}
+
+using base_and_offset = std::pair<std::string_view, std::uint64_t>;
+
+// Follows a register back through the constants that were just added to make it.
+base_and_offset unfolded(std::span<const ptx::statement> before, base_and_offset address) {
+  for (const ptx::statement& one : before.last(std::min(before.size(), most_statements_back)) | std::views::reverse) {
+    const auto* code = std::get_if<ptx::instruction>(&one);
+    if (code == nullptr || code->opcode != "add.s64" || code->operands.size() != 3) continue;
+    const std::vector<ptx::operand>& given = code->operands;
+    if (given[0].name == address.first && given[2].kind == form::integer)
+      address = {given[1].name, address.second + given[2].value};
+  }
+  return address;
 }
 
 }  // namespace
@@ -80,10 +96,12 @@ unsigned bytes_of_split_vector(std::span<const ptx::statement> body, std::size_t
   const std::optional<ptx::type> item = opcode.starts_with("ld.") || opcode.starts_with("st.")
                                             ? ptx::type_named(opcode.substr(3))
                                             : std::nullopt;
-  if (!item || first == nullptr || first->value != 0 || is_stack_pointer(*first)) return 0;
+  if (!item || first == nullptr || is_stack_pointer(*first)) return 0;
+  // The other parts have the vector's address as their base. The first may have a constant folded in.
   const auto is_beside = [&](std::size_t at) {
     const ptx::operand* other = at < body.size() ? address_in(body[at], opcode) : nullptr;
-    return other != nullptr && other->name == first->name;
+    return other != nullptr && unfolded(body.first(index), {other->name, 0}) ==
+                                   unfolded(body.first(index), {first->name, first->value});
   };
   unsigned items = 1;
   for (std::size_t at = index + 1; is_beside(at); ++at) ++items;

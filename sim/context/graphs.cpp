@@ -29,11 +29,40 @@ graph_node* find_node(graph& within, handle id) {
   return nullptr;
 }
 
-// Nodes are paired in the order that they were added.
-cudaGraphExecUpdateResultInfo compare_shapes(const graph& old, const graph& fresh) {
-  if (old.nodes.size() != fresh.nodes.size()) return {cudaGraphExecUpdateErrorTopologyChanged, {}, {}};
+// An update pairs the sinks in the order that they were added, and then each pair's dependencies in
+// the order of their edges. Nodes at the same place in this list are such a pair.
+std::vector<handle> in_pairing_order(const graph& all) {
+  std::set<handle> listed;
+  for (const auto& [id, node] : all.nodes) {
+    for (const graph_edge& edge : node.after) listed.insert(edge.from);
+  }
+  std::vector<handle> order;
+  for (const auto& [id, node] : all.nodes) {
+    if (!listed.contains(id)) order.push_back(id);
+  }
+  listed.clear();
+  for (std::size_t next = 0; next < order.size(); ++next) {
+    for (const graph_edge& edge : all.nodes.at(order[next]).after) {
+      if (listed.insert(edge.from).second) order.push_back(edge.from);
+    }
+  }
+  return order;
+}
+
+// From each fresh node to an old one. Empty if the graphs differ in size.
+std::map<handle, handle> partners_of(const graph& fresh, const graph& old) {
+  const std::vector<handle> fresh_order = in_pairing_order(fresh);
+  const std::vector<handle> old_order = in_pairing_order(old);
   std::map<handle, handle> partners;
-  for (auto next = old.nodes.begin(); const auto& [id, node] : fresh.nodes) partners[id] = next++->first;
+  for (std::size_t i = 0; fresh_order.size() == old_order.size() && i < old_order.size(); ++i)
+    partners[fresh_order[i]] = old_order[i];
+  return partners;
+}
+
+cudaGraphExecUpdateResultInfo compare_shapes(const graph& old, const graph& fresh) {
+  std::map<handle, handle> partners = partners_of(fresh, old);
+  if (partners.size() != fresh.nodes.size() || partners.size() != old.nodes.size())
+    return {cudaGraphExecUpdateErrorTopologyChanged, {}, {}};
   for (const auto& [id, node] : fresh.nodes) {
     const graph_node& partner = old.nodes.at(partners[id]);
     const auto same_edge = [&](const graph_edge& a, const graph_edge& b) {
@@ -53,9 +82,9 @@ cudaGraphExecUpdateResultInfo compare_shapes(const graph& old, const graph& fres
 }
 
 void take_commands(graph& old, const graph& fresh) {
-  auto next = fresh.nodes.begin();
-  for (auto& [id, node] : old.nodes) {
-    const graph_node& partner = next++->second;
+  for (const auto& [fresh_id, old_id] : partners_of(fresh, old)) {
+    graph_node& node = old.nodes.at(old_id);
+    const graph_node& partner = fresh.nodes.at(fresh_id);
     node.given_at = partner.given_at;
     if (const auto* child = std::get_if<child_graph>(&node.what)) {
       take_commands(*child->nodes, *std::get<child_graph>(partner.what).nodes);

@@ -31,17 +31,23 @@ std::uint64_t record_words(std::uint64_t bytes) {
   return 1 + (bytes + shared_log::word_bytes - 1) / shared_log::word_bytes;
 }
 
+void require_success(bool succeeded) {
+  if (!succeeded)
+    throw cannot_simulate(std::string("cannot share memory for the report: ") + strerror(errno));
+}
+
 shared_log* map_log(int descriptor) {
+  require_success(descriptor >= 0);
   void* mapped =
       mmap(nullptr, sizeof(shared_log), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (descriptor < 0 || mapped == MAP_FAILED)
-    throw cannot_simulate(std::string("cannot share memory for the report: ") + strerror(errno));
+  require_success(mapped != MAP_FAILED);
   return static_cast<shared_log*>(mapped);
 }
 
 int new_log_file() {
   const int descriptor = memfd_create("lanewise events", MFD_CLOEXEC);
-  return ftruncate(descriptor, sizeof(shared_log)) == 0 ? descriptor : -1;
+  require_success(descriptor >= 0 && ftruncate(descriptor, sizeof(shared_log)) == 0);
+  return descriptor;
 }
 
 template <std::size_t Index = 0>

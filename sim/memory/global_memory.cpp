@@ -23,9 +23,7 @@ std::byte* map(std::uint64_t at, std::uint64_t bytes, int protection) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != 0 ? MAP_FIXED : 0);
   void* mapped = mmap(reinterpret_cast<void*>(at), bytes, protection, flags, -1, 0);
   if (mapped == MAP_FAILED) {
-    throw cannot_simulate(
-        "the host refused address space for the simulated device, which reserves 16 TiB; lift "
-        "`ulimit -v`");
+    throw cannot_simulate("the host refused address space for the simulated device, which reserves 16 TiB");
   }
   return static_cast<std::byte*>(mapped);
 }

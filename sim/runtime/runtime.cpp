@@ -144,6 +144,15 @@ extern "C" [[noreturn]] void lanewise_unsupported_call(const char* name) {
   state.reports.stop(fmt::format("the program calls {}, which is not supported", name));
 }
 
+extern "C" bool lanewise_peek(void* target, const void* source, std::size_t bytes) {
+  context& state = the_context();
+  const context_lock lock(state);
+  const storage* found = state.gpu.memory.holding(number_of(source));
+  if (found == nullptr || !found->holds(number_of(source), bytes)) return false;
+  std::memcpy(target, found->data_at(number_of(source)), bytes);
+  return true;
+}
+
 extern "C" void lanewise_take_activity(activity* taken) {
   static std::uint64_t findings_told = 0;
   static std::string latest;

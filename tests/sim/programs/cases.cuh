@@ -1,6 +1,7 @@
 // Picks a case by the program's arguments: its name, and then `faulty` or `sound`.
 #pragma once
 
+#include <cstdio>
 #include <functional>
 #include <map>
 #include <string>
@@ -19,6 +20,17 @@ inline std::vector<int> fetched(const int* items, std::size_t count) {
   std::vector<int> copy(count);
   cudaMemcpy(copy.data(), items, count * sizeof(int), cudaMemcpyDeviceToHost);
   return copy;
+}
+
+// Downloads a T, and has the host's code read all that `read` does of it.
+template <class T, class Read>
+void consume(const int* item, Read read) {
+  const std::vector<int> copy = fetched(item, sizeof(T) / sizeof(int));
+  std::printf("%g\n", static_cast<double>(read(*reinterpret_cast<const T*>(copy.data()))));
+}
+
+inline void consume(const int* item) {
+  consume<int>(item, [](int value) { return value; });
 }
 
 inline int run_case(char** arguments,

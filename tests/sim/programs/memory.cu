@@ -87,6 +87,11 @@ __global__ void copy_pairs(const float* items, float* out, bool faulty) {
   *out = loose.x + loose.y + pair.x + pair.y;
 }
 
+__global__ void store_pair(float* out, bool faulty) {
+  if (faulty) *reinterpret_cast<float2*>(out + 3) = {1, 2};  // folded_pair: misaligned
+  *reinterpret_cast<float2*>(out + 6) = {3, 4};
+}
+
 struct alignas(16) point {
   float x, y, z;
 };
@@ -101,7 +106,7 @@ void write_fields(bool faulty) {
   int* copy = ints(16);
   fill_points<<<1, 4>>>(reinterpret_cast<point*>(out), faulty);
   cudaMemcpy(copy, out, 4 * sizeof(point), cudaMemcpyDeviceToDevice);
-  fetched(copy, 16);
+  consume<point>(copy + 4, [](const point& one) { return one.x + one.y + one.z; });
 }
 
 template <class T>
@@ -137,6 +142,8 @@ void sum_into_managed(bool faulty) {
   cudaMallocManaged(&sum, sizeof(int));
   if (!faulty) *sum = 0;
   accumulate<<<1, 4>>>(sum);
+  cudaDeviceSynchronize();
+  std::printf("%d\n", *sum);
 }
 
 void launch_too_wide(bool faulty) {
@@ -159,13 +166,13 @@ void touch_from_host(bool faulty) {
 void write_part(bool faulty) {
   int* out = ints(16, start::unwritten);
   fill_structs<<<1, 4>>>(reinterpret_cast<padded*>(out), faulty ? 3 : 4);
-  fetched(out, 16);
+  consume<padded>(out + 12, [](const padded& one) { return one.wide + one.narrow; });
 }
 
 void sum_four(bool faulty) {
   int* out = ints(1);
   total<<<1, 1>>>(ints(4), out, faulty);
-  fetched(out, 1);
+  consume(out);
 }
 
 int main(int /*count*/, char** arguments) {
@@ -187,6 +194,7 @@ int main(int /*count*/, char** arguments) {
        {"assertion", [](bool faulty) { insist<<<1, 8>>>(faulty ? 3 : 2); }},
        {"arrays", [](bool faulty) { two_arrays<<<1, 1>>>(ints(1), faulty ? 4 : 3); }},
        {"pair", copy_floats},
+       {"folded_pair", [](bool faulty) { store_pair<<<1, 1>>>(reinterpret_cast<float*>(ints(8)), faulty); }},
        {"field", write_fields},
        {"wrapper", clear_through_wrapper},
        {"swallowed", swallow_error},

@@ -106,7 +106,7 @@ void launch_across_grid(bool faulty) {
 void shuffle_in_short_warp(bool faulty) {
   int* out = ints(20);
   short_warp<<<1, 20>>>(out, faulty);
-  fetched(out, 20);
+  consume(out + 19);
 }
 
 int main(int /*count*/, char** arguments) {

@@ -87,6 +87,7 @@ void columns(bool faulty) {
   int* items = ready_ints();
   cudaMemset2DAsync(items, 16, 0, faulty ? 9 : 8, 16, new_stream());  // columns: race
   cudaMemset2DAsync(items + 2, 16, 0, 8, 16, new_stream());           // columns: race
+  add_one<<<1, count>>>(ints(count));
 }
 
 void before_allocation(bool faulty) {
@@ -113,6 +114,7 @@ void after_free(bool faulty) {
   cudaMallocAsync(&items, bytes, nullptr);
   if (faulty) cudaFreeAsync(items, nullptr);
   cudaMemsetAsync(items, 0, bytes);  // after_free: use-after-free
+  add_one<<<1, count>>>(ints(count));
 }
 
 void plain_free_of_pool(bool faulty) {
@@ -151,15 +153,16 @@ void reset(bool faulty) {
   cudaEventRecord(faulty ? old : new_event());  // reset: api-error
 }
 
+#if CUDART_VERSION >= 13000
+#define TO_THE_DEVICE {cudaMemLocationTypeDevice, 0}, 0
+#else
+#define TO_THE_DEVICE 0
+#endif
+
 void prefetch(bool faulty) {
   int* items = nullptr;
   faulty ? cudaMalloc(&items, bytes) : cudaMallocManaged(&items, bytes);
-#if CUDART_VERSION >= 13000
-  const auto fetch = [=] { return cudaMemPrefetchAsync(items, bytes, {cudaMemLocationTypeDevice, 0}, 0); };
-#else
-  const auto fetch = [=] { return cudaMemPrefetchAsync(items, bytes, 0); };
-#endif
-  fetch();  // prefetch: api-error
+  cudaMemPrefetchAsync(items, bytes, TO_THE_DEVICE);  // prefetch: api-error
   set_all<<<1, count>>>(items, 1);
 }
 
