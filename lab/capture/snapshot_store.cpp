@@ -2,6 +2,7 @@
 
 #include "lab/capture/own_calls.hpp"
 #include "lab/engine/cuda_check.hpp"
+#include "sim/counts.hpp"
 #include "sim/ptx/fatbin.hpp"
 
 #include <fmt/format.h>
@@ -19,13 +20,21 @@ std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+// Other work may be using another part of the buffer. The simulator would take a copy for the
+// program's own, and report a race.
+void download(std::span<std::byte> target, const void* source) {
+  static auto* const peek =
+      reinterpret_cast<sim::peek_function*>(dlsym(RTLD_DEFAULT, sim::peek_symbol));
+  if (peek != nullptr && peek(target.data(), source, target.size())) return;
+  check(cudaMemcpyAsync(target.data(), source, target.size(), cudaMemcpyDefault, own_stream()));
+  check(cudaStreamSynchronize(own_stream()));
+}
+
 void for_pieces(const saved_buffer& source, const snapshot_store::piece_action& action) {
   std::vector<std::byte> piece(std::min(source.bytes, piece_bytes));
   for (std::uint64_t done = 0; done < source.bytes; done += piece.size()) {
     piece.resize(std::min(piece_bytes, source.bytes - done));
-    check(cudaMemcpyAsync(piece.data(), reinterpret_cast<void*>(source.address + done),
-                          piece.size(), cudaMemcpyDefault, own_stream()));
-    check(cudaStreamSynchronize(own_stream()));
+    download(piece, reinterpret_cast<void*>(source.address + done));
     action(piece);
   }
 }

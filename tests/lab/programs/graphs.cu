@@ -223,10 +223,12 @@ void graph_memory(bool faulty) {
 }
 
 // Recording must neither break the capture nor take the error that the program has yet to fetch.
+// Nor may it race with a stream that fills the rest of the baseline's output buffer.
 void beside_a_capture(bool faulty) {
   const int* in = ramp();
-  int* outs[] = {zeros(), zeros()};
+  int* outs[] = {ints(std::size_t{2} * count), zeros()};
   cudaStream_t other = new_stream();
+  cudaMemsetAsync(outs[0] + count, 0, bytes, new_stream());
   expect(cudaSetDevice(-1) == cudaErrorInvalidDevice, "the planted error");
   cudaGraph_t graph = captured(nullptr, [&] {
     twice<<<1, count, 0, other>>>(in, outs[0], count);
