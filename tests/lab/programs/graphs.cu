@@ -11,13 +11,15 @@
 constexpr int count = 100;
 constexpr std::size_t bytes = count * sizeof(int);
 
+__device__ int own() { return static_cast<int>(threadIdx.x); }
+
 __global__ void twice(const int* in, int* out, int n) {
-  if (static_cast<int>(threadIdx.x) < n) out[threadIdx.x] = 2 * in[threadIdx.x];
+  if (own() < n) out[threadIdx.x] = 2 * in[threadIdx.x];
 }
 
 template <int Skipped>
 __global__ void twice_fast(const int* in, int* out, int n) {
-  if (static_cast<int>(threadIdx.x) < n - Skipped) out[threadIdx.x] = in[threadIdx.x] << 1;
+  if (own() < n - Skipped) out[threadIdx.x] = in[threadIdx.x] << 1;
 }
 
 __global__ void twice_never_run(const int* /*in*/, int* out, int /*n*/) { out[threadIdx.x] = -1; }
@@ -90,7 +92,7 @@ struct kernel_call {
   const int* in;
   int* out;
   int n = count;
-  void* arguments[3] = {&in, &out, &n};
+  void* arguments[3] = {static_cast<void*>(&in), static_cast<void*>(&out), &n};
   cudaKernelNodeParams node{reinterpret_cast<void*>(function), 1, count, 0, arguments, nullptr};
 };
 
