@@ -16,7 +16,7 @@ add_subdirectory(host)
 add_library(lanewise_sim STATIC EXCLUDE_FROM_ALL)
 lanewise_own_target(lanewise_sim)
 lanewise_add_unit(lanewise_sim exec HOT
-  checks/finding.cpp checks/footprints.cpp checks/origins.cpp checks/overflow.cpp checks/padding.cpp
+  checks/access_log.cpp checks/finding.cpp checks/footprints.cpp checks/origins.cpp checks/overflow.cpp checks/padding.cpp
   checks/profile.cpp checks/races.cpp checks/range_access.cpp checks/reaching_host.cpp
   exec/access_faults.cpp exec/barriers.cpp exec/blocks.cpp exec/calls.cpp exec/grid.cpp
   exec/interpreter.cpp exec/loop_watch.cpp exec/meetings.cpp exec/memory_port.cpp exec/observers.cpp
@@ -32,7 +32,8 @@ lanewise_add_unit(lanewise_sim integers HOT arithmetic/bits.cpp arithmetic/integ
 lanewise_add_unit(lanewise_sim floats HOT arithmetic/conversions.cpp arithmetic/floats.cpp
   OPTIONS -frounding-math -ffp-contract=off)
 lanewise_add_unit(lanewise_sim code COOL
-  code/builder.cpp code/data_flow.cpp code/debug_code.cpp code/decoder.cpp code/module.cpp)
+  code/builder.cpp code/data_flow.cpp code/debug_code.cpp code/decoder.cpp code/module.cpp
+  code/simplify.cpp)
 target_link_libraries(lanewise_sim PUBLIC lanewise_ptx Threads::Threads)
 
 add_library(lanewise_context STATIC EXCLUDE_FROM_ALL)

@@ -48,4 +48,21 @@ class lanes_in {
   lane_mask lanes_;
 };
 
+template <class Action>
+void for_lanes(lane_mask lanes, Action action) {
+  if (lanes == all_lanes) {
+#pragma GCC ivdep
+    for (unsigned lane = 0; lane < warp_size; ++lane) action(lane);
+  } else {
+    for (const unsigned lane : lanes_in(lanes)) action(lane);
+  }
+}
+
 }  // namespace lanewise::sim
+
+// For a loop over all lanes: it is compiled again for wider vectors, and chosen when it is loaded.
+#ifdef __x86_64__
+#define LANEWISE_VECTORISED [[gnu::target_clones("avx2", "default")]]
+#else
+#define LANEWISE_VECTORISED
+#endif

@@ -86,22 +86,31 @@ lane_function funnel_shift(bool left) {
 std::optional<operation> untyped(ptx::opcode& code, ptx::type type) {
   const string_view name = code.name;
   const std::vector two{type, type};
-  if (name == "mov") return operation{each_lane([](u64 a) { return a; }), {type}, propagation::copied};
+  if (name == "mov")
+    return operation{each_lane_vectorised([](u64 a) { return a; }), {type}, propagation::copied};
   if (name == "and")
-    return operation{each_lane([](u64 a, u64 b) { return a & b; }), two, propagation::by_and};
+    return operation{each_lane_vectorised([](u64 a, u64 b) { return a & b; }), two,
+                     propagation::by_and};
   if (name == "or")
-    return operation{each_lane([](u64 a, u64 b) { return a | b; }), two, propagation::by_or};
+    return operation{each_lane_vectorised([](u64 a, u64 b) { return a | b; }), two,
+                     propagation::by_or};
   if (name == "xor")
-    return operation{each_lane([](u64 a, u64 b) { return a ^ b; }), two, propagation::by_xor};
-  if (name == "not") return operation{each_lane([](u64 a) { return ~a; }), {type}, propagation::by_xor};
+    return operation{each_lane_vectorised([](u64 a, u64 b) { return a ^ b; }), two,
+                     propagation::by_xor};
+  if (name == "not")
+    return operation{each_lane_vectorised([](u64 a) { return ~a; }), {type}, propagation::by_xor};
   if (name == "selp") {
-    return operation{each_lane([](u64 a, u64 b, u64 p) { return b ^ ((a ^ b) & (0 - (p & 1))); }),
-                     {type, type, predicate},
-                     propagation::selected};
+    return operation{
+        each_lane_vectorised([](u64 a, u64 b, u64 p) { return b ^ ((a ^ b) & (0 - (p & 1))); }),
+        {type, type, predicate},
+        propagation::selected};
   }
   if (name == "shl")
-    return operation{
-        each_lane([](u64 a, u32 n) { return n < 64 ? a << n : 0; }), {type, word}, propagation::moved};
+    return operation{each_lane_vectorised([](u64 a, u64 n) {
+                       return a << (n & 63) & (0 - u64{(n & 0xffff'ffc0) == 0});
+                     }),
+                     {type, word},
+                     propagation::moved};
   if (name == "bfi") {
     return operation{each_lane([](u64 a, u64 b, u8 c, u8 d) { return inserted(a, b, c, d); }),
                      {type, type, word, word},
@@ -139,8 +148,9 @@ std::optional<operation> typed_bit_operation(ptx::opcode& code, ptx::type type) 
   using bits = std::make_unsigned_t<T>;
   const string_view name = code.name;
   if (name == "shr")
-    return operation{
-        each_lane([](T a, u32 n) { return shifted_right(a, n); }), {type, word}, propagation::moved};
+    return operation{each_lane_vectorised([](T a, u32 n) { return shifted_right(a, n); }),
+                     {type, word},
+                     propagation::moved};
   if (name == "bfe")
     return operation{each_lane([](T a, u8 b, u8 c) { return extracted(a, b, c); }),
                      {type, word, word},

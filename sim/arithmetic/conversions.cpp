@@ -151,7 +151,7 @@ operation conversion(ptx::opcode& code) {
   if (to.bits < 8 || from.bits < 8 || from.packed) throw ptx::unknown_instruction{};
   operation result{.operands = std::vector(to.packed ? 2 : 1, from), .how = how};
   if (!from.is_float() && !to.is_float()) {
-    result.function = how.saturate ? integer_saturating : integer_to_integer;
+    result.function = how.saturate ? integer_saturating : vectorised<integer_to_integer>();
     if (!how.saturate) result.undefined = propagation::moved;
   } else if (!from.is_float()) {
     result.function =
@@ -171,7 +171,7 @@ operation comparison(ptx::opcode& code, ptx::type compared) {
       compared.is_float()
           ? with_format(compared,
                         []<class Format>(Format) { return lane_function{compare_reals<Format>}; })
-          : with_integer(compared, []<class T>(T) { return lane_function{compare_integers<T>}; });
+          : with_integer(compared, []<class T>(T) { return vectorised<compare_integers<T>>(); });
   return {function, {compared, compared}, propagation::everywhere, how};
 }
 

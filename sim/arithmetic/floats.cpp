@@ -59,12 +59,18 @@ std::optional<std::pair<lane_function, std::size_t>> function_for(ptx::opcode& c
   const auto of = []<class Lambda>(std::size_t operands, Lambda) {
     return std::pair(lane_function{each_real<Format, Lambda>}, operands);
   };
+  const auto common = [&]<class Lambda>(std::size_t operands, Lambda function) {
+    if constexpr (Format::bits == 16)
+      return of(operands, function);
+    else
+      return std::pair(vectorised<each_real<Format, Lambda>>(), operands);
+  };
   const bool approximate = code.take_one_of({"approx", "full"}) == "approx";
-  if (name == "add") return of(2, [](real a, real b, real) { return a + b; });
-  if (name == "sub") return of(2, [](real a, real b, real) { return a - b; });
-  if (name == "mul") return of(2, [](real a, real b, real) { return a * b; });
+  if (name == "add") return common(2, [](real a, real b, real) { return a + b; });
+  if (name == "sub") return common(2, [](real a, real b, real) { return a - b; });
+  if (name == "mul") return common(2, [](real a, real b, real) { return a * b; });
   if (name == "fma" || name == "mad") {
-    return of(3, [](real a, real b, real c) {
+    return common(3, [](real a, real b, real c) {
       if constexpr (Format::bits == 16)
         return narrow_fma(a, b, c);
       else

@@ -59,12 +59,13 @@ std::optional<operation> wrapping(ptx::opcode& code, ptx::type type) {
                          : each_lane([](int a, int b) { return saturated(std::int64_t{a} - b); }),
                      {type, type}};
   }
-  if (name == "add") return of(each_lane([](u64 a, u64 b) { return a + b; }), 2);
-  if (name == "sub") return of(each_lane([](u64 a, u64 b) { return a - b; }), 2);
+  if (name == "add") return of(each_lane_vectorised([](u64 a, u64 b) { return a + b; }), 2);
+  if (name == "sub") return of(each_lane_vectorised([](u64 a, u64 b) { return a - b; }), 2);
   if (name == "neg") return of(each_lane([](u64 a) { return 0 - a; }), 1);
-  if (name == "mul" && code.take("lo")) return of(each_lane([](u64 a, u64 b) { return a * b; }), 2);
+  if (name == "mul" && code.take("lo"))
+    return of(each_lane_vectorised([](u64 a, u64 b) { return a * b; }), 2);
   if (name == "mad" && code.take("lo"))
-    return of(each_lane([](u64 a, u64 b, u64 c) { return a * b + c; }), 3);
+    return of(each_lane_vectorised([](u64 a, u64 b, u64 c) { return a * b + c; }), 3);
   return std::nullopt;
 }
 
@@ -75,11 +76,11 @@ std::optional<operation> typed(ptx::opcode& code, ptx::type type) {
     return operation{function, std::vector(operands, type)};
   };
   if (name == "mul" && code.take("wide"))
-    return of(each_lane([](T a, T b) { return wide_product(a, b); }), 2);
+    return of(each_lane_vectorised([](T a, T b) { return wide_product(a, b); }), 2);
   if (name == "mul" && code.take("hi"))
     return of(each_lane([](T a, T b) { return high_product(a, b); }), 2);
   if (name == "mad" && code.take("wide"))
-    return of(each_lane([](T a, T b, u64 c) { return wide_product(a, b) + c; }), 3);
+    return of(each_lane_vectorised([](T a, T b, u64 c) { return wide_product(a, b) + c; }), 3);
   if (name == "mad" && code.take("hi"))
     return of(each_lane([](T a, T b, u64 c) { return high_product(a, b) + c; }), 3);
   if (name == "div") return of(each_lane([](T a, T b) { return quotient(a, b); }), 2);
@@ -88,8 +89,8 @@ std::optional<operation> typed(ptx::opcode& code, ptx::type type) {
     return of(each_lane([](T a, T b) { return std::max(std::min(a, b), T{0}); }), 2);
   if (name == "max" && code.take("relu"))
     return of(each_lane([](T a, T b) { return std::max({a, b, T{0}}); }), 2);
-  if (name == "min") return of(each_lane([](T a, T b) { return std::min(a, b); }), 2);
-  if (name == "max") return of(each_lane([](T a, T b) { return std::max(a, b); }), 2);
+  if (name == "min") return of(each_lane_vectorised([](T a, T b) { return std::min(a, b); }), 2);
+  if (name == "max") return of(each_lane_vectorised([](T a, T b) { return std::max(a, b); }), 2);
   if (name == "abs")
     return of(each_lane([](T a) { return a > 0 ? static_cast<u64>(a) : 0 - static_cast<u64>(a); }),
               1);
@@ -145,8 +146,10 @@ std::optional<operation> integer_operation(ptx::opcode& code) {
     const lane_function function = code.name == "dp4a"                      ? dot_product<4, 0>
                                    : code.take_one_of({"lo", "hi"}) == "hi" ? dot_product<2, 2>
                                                                             : dot_product<2, 0>;
-    return operation{
-        function, {type, type, type}, propagation::everywhere, {.from = type, .to = code.type_at(1)}};
+    return operation{function,
+                     {type, type, type},
+                     propagation::everywhere,
+                     {.from = type, .to = code.type_at(1)}};
   }
   if (auto found = wrapping(code, type)) return found;
   return with_integer(type, [&]<class T>(T) { return typed<T>(code, type); });

@@ -64,29 +64,46 @@ operation atomic_update(ptx::opcode& code);
 // add, sub or mad with a carry in the fourth operand: gives the result, or the carry out.
 operation with_carry(std::string_view name, bool high, ptx::type type, bool gives_carry);
 
-template <class Action>
-void for_lanes(lane_mask lanes, Action action) {
-  if (lanes == all_lanes) {
-#pragma GCC ivdep
-    for (unsigned lane = 0; lane < warp_size; ++lane) action(lane);
-  } else {
-    for (const unsigned lane : lanes_in(lanes)) action(lane);
-  }
+#ifdef __x86_64__
+template <lane_function Function>
+[[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(lane_values& out, const operand_values& in,
+                                                         lane_mask lanes, const modifiers& how) {
+  Function(out, in, lanes, how);
+}
+#endif
+
+// The same function, compiled for this processor's widest vectors.
+template <lane_function Function>
+lane_function vectorised() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2<Function>;
+#endif
+  return Function;
+}
+
+template <class Lambda, class... Operands>
+void apply_to_lanes(lane_values& out, const operand_values& in, lane_mask lanes, const modifiers&) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    const std::array rows{in[I]->data()...};
+    for_lanes(lanes, [&](unsigned lane) {
+      out[lane] = static_cast<std::uint64_t>(Lambda{}(static_cast<Operands>(rows[I][lane])...));
+    });
+  }(std::index_sequence_for<Operands...>{});
 }
 
 // Makes a lane_function of a lambda over integers that captures nothing.
 template <class Lambda>
 lane_function each_lane(Lambda) {
-  return []<class Result, class... Operands>(Result (Lambda::*)(Operands...)
-                                                 const) -> lane_function {
-    return [](lane_values& out, const operand_values& in, lane_mask lanes, const modifiers&) {
-      [&]<std::size_t... I>(std::index_sequence<I...>) {
-        const std::array rows{in[I]->data()...};
-        for_lanes(lanes, [&](unsigned lane) {
-          out[lane] = static_cast<std::uint64_t>(Lambda{}(static_cast<Operands>(rows[I][lane])...));
-        });
-      }(std::index_sequence_for<Operands...>{});
-    };
+  return []<class Result, class... Operands>(Result (Lambda::*)(Operands...) const) {
+    return lane_function{apply_to_lanes<Lambda, Operands...>};
+  }(&Lambda::operator());
+}
+
+// The same for a common instruction, which is worth compiling twice.
+template <class Lambda>
+lane_function each_lane_vectorised(Lambda) {
+  return []<class Result, class... Operands>(Result (Lambda::*)(Operands...) const) {
+    return vectorised<apply_to_lanes<Lambda, Operands...>>();
   }(&Lambda::operator());
 }
 

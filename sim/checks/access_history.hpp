@@ -1,89 +1,30 @@
 // The race checkers' shadow memory.
 #pragma once
 
-#include "sim/checks/finding.hpp"
-#include "sim/order/vector_clock.hpp"
+#include "sim/checks/access_log.hpp"
 
 #include <algorithm>
 
 namespace lanewise::sim {
 
-inline constexpr std::size_t page_bytes = 4096;
-
-enum class access_kind : std::uint8_t { read, write, atomic_read, atomic_write, compare_and_swap };
-inline constexpr std::size_t access_kinds = 5;
-
-constexpr bool writes(access_kind kind) {
-  return kind != access_kind::read && kind != access_kind::atomic_read;
-}
-
-enum class strength : std::uint8_t {
-  weak,
-  in_flight,  // of an asynchronous copy that nothing has waited for
-  is_volatile,
-  block_scope,  // these three are atomic
-  device_scope,
-  system_scope,
-};
-
-struct access_type {
-  access_kind kind;
-  strength how = strength::weak;
-
-  bool operator==(const access_type&) const = default;
-};
-
-// As in "atomic update".
-std::string name_of(const access_type& type);
-
-struct past_access {
-  access_type type;
-  agent_epoch when;
-  site_id site;
-};
-
-// One access, packed into a word. From the top: its block, time, agent, strength and site. The more
-// blocks a launch has, the fewer bits are left for the time. Zero is no access.
-using access_record = std::uint64_t;
-
-struct record_format {
-  static constexpr unsigned strength_shift = 16;
-  static constexpr unsigned agent_shift = 19;
-  static constexpr unsigned time_shift = 30;
-
-  std::uint64_t first_block = 0;
-  unsigned block_shift = 0;
-
-  [[nodiscard]] access_record pack(const agent_epoch& when, strength how, site_id site) const {
-    return (when.block - first_block + 1) << block_shift | std::uint64_t{when.time} << time_shift |
-           std::uint64_t{when.agent} << agent_shift |
-           std::uint64_t{static_cast<std::uint8_t>(how)} << strength_shift | site;
-  }
-
-  [[nodiscard]] agent_epoch epoch_in(access_record record) const {
-    return {first_block + (record >> block_shift) - 1,
-            static_cast<unsigned>(record >> agent_shift & low_bits(time_shift - agent_shift)),
-            static_cast<tick>((record & low_bits(block_shift)) >> time_shift)};
-  }
-
-  static strength strength_in(access_record record) {
-    return static_cast<strength>(record >> strength_shift & low_bits(agent_shift - strength_shift));
-  }
-};
-
-// One launch's accesses to one page. For each cell and each kind of access, it holds the latest one,
-// and one earlier that the latest does not supersede. A cell is four bytes until something narrower
-// touches the page. Planes appear on demand.
+// One launch's accesses to one page. They go in a log for as long as none can race. After that it
+// holds, for each cell and each kind of access, the latest one, and one earlier that the latest
+// does not supersede. A cell is four bytes until something narrower touches the page. Planes appear
+// on demand.
 struct access_history {
   explicit access_history(const record_format& of_launch) : format(of_launch) {}
 
   record_format format;
+  access_log log;  // until there are planes
   unsigned cell_shift = 2;
   std::array<std::vector<access_record>, access_kinds> latest;
   std::array<std::vector<access_record>, access_kinds> earlier;
-  unsigned kinds_present = 0;        // a bit for each
+  unsigned kinds_present = 0;    // a bit for each that has planes
+  tick since_barrier = 0;        // only in shared memory
+  const void* update = nullptr;  // the operation of its atomics, while blocks run in parallel
   bool has_block_scope = false;
-  bool has_forgotten = false;        // some cell has had three accesses of one kind, unordered
+  bool has_copies = false;            // asynchronous ones
+  bool has_forgotten = false;         // some cell has had three accesses of one kind, unordered
   bool meets_other_commands = false;  // the page has footprints that the launch is not after
 
   [[nodiscard]] std::size_t cells() const { return page_bytes >> cell_shift; }
@@ -101,12 +42,15 @@ struct access_history {
 
   // Keeps the planes' memory.
   void clear() {
-    for (auto* planes : {&latest, &earlier}) {
-      for (std::vector<access_record>& plane : *planes) plane.clear();
+    log.clear();
+    for (const unsigned kind : lanes_in(kinds_present)) {
+      latest[kind].clear();
+      earlier[kind].clear();
     }
     cell_shift = 2;
     kinds_present = 0;
-    has_block_scope = has_forgotten = false;
+    since_barrier = 0;
+    has_block_scope = has_copies = has_forgotten = false;
   }
 };
 

@@ -65,7 +65,7 @@ struct finding {
   std::optional<thread_name> by = std::nullopt;
   finding_kind kind = {};
   std::uint64_t count = 0;
-  unsigned rank = 0;  // a repeat of higher rank describes the fault better
+  unsigned rank = 0;             // a repeat of higher rank describes the fault better
   unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
 };
 
@@ -74,15 +74,15 @@ class finding_log {
  public:
   struct key {
     finding_kind kind;
-    const void* scope;  // the kernel
+    const void* scope;    // the kernel
     std::uint64_t first;  // a site, or the identity of a trace
     std::uint64_t second;
 
     auto operator<=>(const key&) const = default;
   };
 
-  // `describe` is called only for a new fault or a higher rank. Its finding is then returned, for the
-  // caller to complete.
+  // `describe` is called only for a new fault or a higher rank. Its finding is then returned, for
+  // the caller to complete.
   template <class Describe>
   finding* add(const key& identity, Describe describe, unsigned rank = 0) {
     const auto [entry, is_new] = index_.try_emplace(identity, findings_.size());

@@ -5,15 +5,6 @@
 namespace lanewise::sim {
 namespace {
 
-// Calls `action` with each word that holds some of the bytes, and their bits in it, until it says stop.
-template <class Action>
-void for_words(std::size_t first, std::size_t count, Action action) {
-  for (const std::size_t end = first + count; first < end; first += 64 - first % 64) {
-    const auto bits = static_cast<unsigned>(std::min<std::size_t>(end - first, 64));
-    if (!action(first / 64, low_bits(bits) << first % 64)) return;
-  }
-}
-
 bool on_host(const accessor_label& one) {
   return one.is == accessor_label::kind::host_thread ||
          one.is == accessor_label::kind::host_function;
@@ -27,7 +18,8 @@ bool take_turns(const issuer& a, const issuer& b) {
          (std::min(a.kind, b.kind) == blocking && std::max(a.kind, b.kind) == legacy);
 }
 
-// Whether a race with the older footprint is always also a race with the newer, which comes after it.
+// Whether a race with the older footprint is always also a race with the newer, which comes after
+// it.
 bool stands_for(const footprint& newer, const footprint& older) {
   if (older.by->is != newer.by->is) {
     return newer.type == access_type{access_kind::write} &&
@@ -44,33 +36,6 @@ void add_places(const race_side& side, std::vector<place>& places) {
 }
 
 }  // namespace
-
-void byte_mask::add(std::size_t first, std::size_t count) {
-  for_words(first, count, [this](std::size_t word, std::uint64_t bits) {
-    words_[word] |= bits;
-    return true;
-  });
-}
-
-void byte_mask::add(const byte_mask& more) {
-  for (std::size_t i = 0; i < words_.size(); ++i) words_[i] |= more.words_[i];
-}
-
-bool byte_mask::remove(const byte_mask& others) {
-  std::uint64_t left = 0;
-  for (std::size_t i = 0; i < words_.size(); ++i) left |= words_[i] &= ~others.words_[i];
-  return left != 0;
-}
-
-std::size_t byte_mask::find(std::size_t first, std::size_t count) const {
-  std::size_t found = first + count;
-  for_words(first, count, [&](std::size_t word, std::uint64_t bits) {
-    bits &= words_[word];
-    if (bits != 0) found = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
-    return bits == 0;
-  });
-  return found;
-}
 
 bool conflict(const accessor_label& a, const access_type& a_type, const accessor_label& b,
               const access_type& b_type) {
@@ -115,18 +80,27 @@ page_footprints footprints_of(const access_history& history,
     return record == 0 ? 0 : present | record % present;
   };
   page_footprints made;
+  const auto bytes_of = [&](access_kind kind, access_record record) -> byte_mask& {
+    const access_type type{kind, record_format::strength_in(record)};
+    const auto site = static_cast<site_id>(record);
+    const auto same = std::ranges::find_if(
+        made, [&](const footprint& one) { return one.type == type && one.site == site; });
+    return (same != made.end() ? *same : made.emplace_back(launch, type, site)).bytes;
+  };
+  for (const logged_access& one : history.log.entries()) {
+    byte_mask& bytes = bytes_of(one.kind, one.of_warp);
+    history.log.for_each_range(
+        one, [&](std::size_t first, std::size_t count) { bytes.add(first, count); });
+  }
   for (const unsigned kind : lanes_in(history.kinds_present)) {
-    for (const std::vector<access_record>* plane : {&history.latest[kind], &history.earlier[kind]}) {
+    for (const std::vector<access_record>* plane :
+         {&history.latest[kind], &history.earlier[kind]}) {
       for (std::size_t first = 0, end = 0; first < plane->size(); first = end) {
         const access_record line = line_of((*plane)[first]);
         for (end = first + 1; end < plane->size() && line_of((*plane)[end]) == line;) ++end;
         if (line == 0) continue;
-        const access_type type{static_cast<access_kind>(kind), record_format::strength_in(line)};
-        const auto site = static_cast<site_id>(line);
-        auto same = std::ranges::find_if(
-            made, [&](const footprint& one) { return one.type == type && one.site == site; });
-        if (same == made.end()) same = made.insert(same, {launch, type, site});
-        same->bytes.add(first << history.cell_shift, (end - first) << history.cell_shift);
+        bytes_of(static_cast<access_kind>(kind), line)
+            .add(first << history.cell_shift, (end - first) << history.cell_shift);
       }
     }
   }
@@ -145,8 +119,7 @@ finding describe_race(const race_side& later, const race_side& earlier,
                memory};
   const char* advice = later.by.advice.if_later;
   if (advice == nullptr) advice = earlier.by.advice.if_earlier;
-  if (advice != nullptr)
-    made.message += fmt::format(". {}", advice);
+  if (advice != nullptr) made.message += fmt::format(". {}", advice);
   made.kernel = later.by.kernel.empty() ? earlier.by.kernel : later.by.kernel;
   add_places(later, made.places);
   add_places(earlier, made.places);

@@ -1,6 +1,6 @@
-// Races between commands, and between commands and the host. Each page keeps the footprints of those
-// that have touched it: which bytes, and how. One is dropped only when a later one stands for it, so
-// no race is missed.
+// Races between commands, and between commands and the host. Each page keeps the footprints of
+// those that have touched it: which bytes, and how. One is dropped only when a later one stands for
+// it, so no race is missed.
 #pragma once
 
 #include "sim/checks/access_history.hpp"
@@ -37,23 +37,6 @@ struct accessor_label {
   std::string_view kernel = {};
 };
 
-// Some of a page's bytes.
-class byte_mask {
- public:
-  byte_mask() = default;
-  byte_mask(std::size_t first, std::size_t count) { add(first, count); }
-
-  void add(std::size_t first, std::size_t count);
-  void add(const byte_mask& more);
-  // Returns whether any are left.
-  bool remove(const byte_mask& others);
-  // The first of these bytes that it has, or the end of them.
-  [[nodiscard]] std::size_t find(std::size_t first, std::size_t count) const;
-
- private:
-  std::array<std::uint64_t, page_bytes / 64> words_{};
-};
-
 struct footprint {
   std::shared_ptr<const accessor_label> by;
   access_type type;
@@ -83,9 +66,10 @@ void for_each_rival(const page_footprints& page, const accessor_label& by, const
       const auto kind = static_cast<std::size_t>(one.type.kind);
       return std::ranges::all_of(std::array{&history.latest[kind], &history.earlier[kind]},
                                  [&](const std::vector<access_record>* plane) {
-        const access_record record = plane->empty() ? 0 : (*plane)[byte >> history.cell_shift];
-        return record == 0 || precedes(history.format.epoch_in(record));
-      });
+                                   const access_record record =
+                                       plane->empty() ? 0 : (*plane)[byte >> history.cell_shift];
+                                   return record == 0 || precedes(history.format.epoch_in(record));
+                                 });
     };
     while (byte < end && one.by_thread && threads_precede(*one.by_thread))
       byte = one.bytes.find(byte + 1, end - byte - 1);

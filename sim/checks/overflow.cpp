@@ -13,13 +13,16 @@ bool index_overflows(std::string_view opcode, bool is_signed, std::uint32_t a, s
                                      static_cast<std::int32_t>(c));
   if (as_signed >= INT32_MIN && as_signed <= INT32_MAX) {
     // Unsigned code subtracts by adding, but has no reason to multiply a number past 2^31.
-    return !is_signed && !opcode.starts_with("add") && as_signed >= 0 && exactly(a, b, 0U) > UINT32_MAX;
+    return !is_signed && !opcode.starts_with("add") && as_signed >= 0 &&
+           exactly(a, b, 0U) > UINT32_MAX;
   }
   return is_signed || exactly(a, b, c) > UINT32_MAX;
 }
 
 bool is_not_finite(std::uint64_t bits, ptx::type type) {
-  const auto has_top_exponent = [=](std::uint64_t exponent) { return (bits & exponent) == exponent; };
+  const auto has_top_exponent = [=](std::uint64_t exponent) {
+    return (bits & exponent) == exponent;
+  };
   if (type.bits == 64) return has_top_exponent(0x7ff0'0000'0000'0000);
   if (type.bits == 32 && !type.packed) return has_top_exponent(0x7f80'0000);
   const std::uint64_t exponent = type.kind == ptx::type::family::brain ? 0x7f80 : 0x7c00;

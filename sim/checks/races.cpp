@@ -1,6 +1,7 @@
 #include "sim/checks/races.hpp"
 
 #include "sim/failure.hpp"
+#include "sim/memory/windows.hpp"
 
 #include <utility>
 
@@ -31,6 +32,73 @@ constexpr bool is_signal(const access_type& type) {
          type == access_type{access_kind::read, strength::is_volatile};
 }
 
+constexpr std::size_t most_logged_in_global_memory = 160;
+constexpr std::size_t most_logged_in_shared_memory = 4096;
+
+// Writes one warp's access into the planes of its kind.
+class recorder {
+ public:
+  recorder(access_history& history, access_kind kind, access_record of_warp, tick barrier)
+      : history_(history),
+        kind_(static_cast<std::size_t>(kind)),
+        of_warp_(of_warp),
+        block_bits_(~low_bits(history.format.block_shift)),
+        before_barrier_(std::uint64_t{barrier} << record_format::time_shift) {
+    if (history.latest[kind_].empty()) history.latest[kind_].resize(history.cells());
+    history.kinds_present |= bit(kind);
+    latest_ = history.latest[kind_].data();
+  }
+
+  [[nodiscard]] access_record record_of(unsigned lane) const {
+    return of_warp_ + (access_record{lane} << record_format::agent_shift);
+  }
+
+  // The common cases, which need no unpacking: no access, the same thread's, or one before a
+  // barrier.
+  [[nodiscard]] bool plainly_precedes(access_record past, access_record record) const {
+    constexpr access_record by_copy = access_record{first_copy_agent} << record_format::agent_shift;
+    return past == 0 ||
+           ((((past ^ record) & (block_bits_ | agent_bits)) == 0 ||
+             (past - (record & block_bits_) < before_barrier_ && (past & by_copy) == 0)) &&
+            record_format::strength_in(past) != strength::in_flight);
+  }
+
+  // Of the accesses that the new one does not supersede, it keeps the one farthest from it:
+  // whatever later is ordered after both is then most likely ordered after all the rest.
+  template <class Precedes>
+  void put(std::size_t cell, access_record record, Precedes also_precedes) {
+    const auto superseded = [&](access_record past) {
+      return plainly_precedes(past, record) || also_precedes(past);
+    };
+    const access_record displaced = std::exchange(latest_[cell], record);
+    if (superseded(displaced)) return;
+    std::vector<access_record>& earlier = history_.earlier[kind_];
+    if (earlier.empty()) [[unlikely]]
+      earlier.resize(history_.cells());
+    const bool loses_one = !superseded(earlier[cell]);
+    history_.has_forgotten |= loses_one;
+    if (!loses_one || apart(displaced, record) >= apart(earlier[cell], record))
+      earlier[cell] = displaced;
+  }
+
+ private:
+  static constexpr access_record agent_bits =
+      low_bits(record_format::time_shift) & ~low_bits(record_format::agent_shift);
+  static constexpr access_record warp_bits = agent_bits & agent_bits * warp_size;
+
+  [[nodiscard]] distance apart(access_record a, access_record b) const {
+    if (((a ^ b) & block_bits_) != 0) return distance::blocks;
+    return ((a ^ b) & warp_bits) != 0 ? distance::warps : distance::lanes;
+  }
+
+  access_history& history_;
+  const std::size_t kind_;
+  const access_record of_warp_;
+  const access_record block_bits_;
+  const access_record before_barrier_;
+  access_record* latest_;
+};
+
 class race_check {
  public:
   race_check(access_history& history, const block_order& order, const page_access& now,
@@ -40,50 +108,36 @@ class race_check {
         now_(now),
         blocks_in_parallel_(blocks_in_parallel),
         listener_(listener),
-        format_(history.format),
-        block_start_(format_.pack({order.block(), 0, 0}, strength::weak, 0)),
-        before_barrier_(std::uint64_t{order.last_barrier()} << record_format::time_shift),
-        identity_bits_(~low_bits(format_.block_shift) |
-                       (low_bits(record_format::time_shift) & ~low_bits(record_format::agent_shift))) {}
+        format_(history.format) {}
 
-  void run() {
-    const auto kind = static_cast<std::size_t>(now_.type.kind);
+  void run(access_record of_warp) {
+    recorder planes(history_, now_.type.kind, of_warp, order_.last_barrier());
     const unsigned by_scope = history_.has_block_scope ? conflicts_out_of_scope(now_.type.kind) : 0;
-    std::vector<access_record>& latest = history_.latest[kind];
-    if (latest.empty()) latest.resize(history_.cells());
-    history_.kinds_present |= bit(now_.type.kind);
-    const unsigned rival_kinds = (conflicts_with[kind] | by_scope) & history_.kinds_present;
-    const access_record of_warp =
-        format_.pack({order_.block(), now_.thread(0), order_.now()}, now_.type.how, now_.site);
+    const unsigned rival_kinds =
+        (conflicts_with[static_cast<std::size_t>(now_.type.kind)] | by_scope) &
+        history_.kinds_present;
     const unsigned shift = history_.cell_shift;
+    const bool only_barriers = order_.has_only_barriers();
 
     for (const unsigned lane : lanes_in(now_.lanes)) {
-      const access_record record = of_warp + (access_record{lane} << record_format::agent_shift);
+      const access_record record = planes.record_of(lane);
       const std::size_t end = (now_.offset(lane) + now_.bytes) >> shift;
       for (std::size_t cell = now_.offset(lane) >> shift; cell < end; ++cell) {
         for (const unsigned other : lanes_in(rival_kinds)) {
-          if (!plainly_precedes(history_.latest[other][cell], record) ||
+          if (!planes.plainly_precedes(history_.latest[other][cell], record) ||
               (!history_.earlier[other].empty() &&
-               !plainly_precedes(history_.earlier[other][cell], record)))
+               !planes.plainly_precedes(history_.earlier[other][cell], record)))
             compare(lane, cell, static_cast<access_kind>(other));
         }
-        const access_record displaced = std::exchange(latest[cell], record);
-        if (!plainly_precedes(displaced, record)) keep(lane, cell, displaced);
+        planes.put(cell, record, [&](access_record past) {
+          return !only_barriers && order_of(past, lane) != ordering::none;
+        });
       }
       if (rival_) listener_.on_race(lane, *std::exchange(rival_, std::nullopt));
     }
   }
 
  private:
-  // The common cases, which need no unpacking: no access, the same thread's, or one before a barrier.
-  [[nodiscard]] bool plainly_precedes(access_record past, access_record record) const {
-    if (past == 0) return true;
-    constexpr access_record by_copy = access_record{first_copy_agent} << record_format::agent_shift;
-    return (((past ^ record) & identity_bits_) == 0 ||
-            (past - block_start_ < before_barrier_ && (past & by_copy) == 0)) &&
-           record_format::strength_in(past) != strength::in_flight;
-  }
-
   [[nodiscard]] ordering order_of(access_record past, unsigned lane) const {
     if (record_format::strength_in(past) == strength::in_flight) return ordering::none;
     return order_.order_of(format_.epoch_in(past), now_.thread(lane));
@@ -106,18 +160,19 @@ class race_check {
     if (past_is_atomic &&
         order_.has_observed(now_.addresses[lane], past.when.block, now_.thread(lane)))
       return true;
-    if (now_.unchanged_bytes == nullptr ||
+    if (now_.changed_bytes == nullptr ||
         (past.type.kind != access_kind::write && past.type.kind != access_kind::atomic_write))
       return false;
     const std::size_t first_byte = (cell << history_.cell_shift) - now_.offset(lane);
     const bool same_value =
-        (~now_.unchanged_bytes[lane] >> first_byte & low_bits(1U << history_.cell_shift)) == 0;
+        (now_.changed_bytes[lane] >> first_byte & low_bits(1U << history_.cell_shift)) == 0;
     return same_value && (same_block || !blocks_in_parallel_);
   }
 
-  void compare(unsigned lane, std::size_t cell, access_kind kind) {
+  [[gnu::noinline]] void compare(unsigned lane, std::size_t cell, access_kind kind) {
     const auto plane = static_cast<std::size_t>(kind);
-    const access_record earlier = history_.earlier[plane].empty() ? 0 : history_.earlier[plane][cell];
+    const access_record earlier =
+        history_.earlier[plane].empty() ? 0 : history_.earlier[plane][cell];
     unsigned ordered_from_afar = 0;
     for (const access_record record : {history_.latest[plane][cell], earlier}) {
       if (record == 0) continue;
@@ -141,32 +196,12 @@ class race_check {
       listener_.on_blind_spot(blind_spot::third_reader);
   }
 
-  // Of the accesses that the new one does not supersede, keeps the one farthest from it: whatever
-  // later is ordered after both is then most likely ordered after all the rest.
-  void keep(unsigned lane, std::size_t cell, access_record displaced) {
-    if (order_of(displaced, lane) != ordering::none) return;
-    std::vector<access_record>& earlier = history_.earlier[static_cast<std::size_t>(now_.type.kind)];
-    if (earlier.empty()) earlier.resize(history_.cells());
-    const access_record kept = earlier[cell];
-    if (kept != 0 && distance_to(displaced, lane) < distance_to(kept, lane) &&
-        order_of(kept, lane) == ordering::none) {
-      history_.has_forgotten = true;
-      return;
-    }
-    if (kept != 0 && !history_.has_forgotten)
-      history_.has_forgotten = order_of(kept, lane) == ordering::none;
-    earlier[cell] = displaced;
-  }
-
   access_history& history_;
   const block_order& order_;
   const page_access& now_;
   const bool blocks_in_parallel_;
   race_listener& listener_;
   const record_format format_;
-  const access_record block_start_;
-  const access_record before_barrier_;
-  const access_record identity_bits_;  // the block and the agent
   std::optional<past_access> rival_;
 };
 
@@ -195,22 +230,40 @@ void check_for_races(access_history& history, const block_order& order, const pa
                      bool blocks_in_parallel, race_listener& listener) {
   if (std::uint64_t{order.now()} >> (history.format.block_shift - record_format::time_shift) != 0)
     throw cannot_simulate("a block synchronises too often for a grid of this size");
+  // Only its own block can touch shared memory, so there a barrier leaves nothing to race with.
+  const bool is_shared = now.page_address >> window_shift != 0;
+  if (is_shared && history.since_barrier != order.last_barrier() && !history.has_copies) {
+    history.clear();
+    history.since_barrier = order.last_barrier();
+  }
+  const access_record of_warp =
+      history.format.pack({order.block(), now.thread(0), order.now()}, now.type.how, now.site);
+  const bool can_log =
+      history.kinds_present == 0 && !order.has_acquired() && now.type.how != strength::in_flight &&
+      now.type.how != strength::block_scope &&
+      history.log.entries().size() <
+          (is_shared ? most_logged_in_shared_memory : most_logged_in_global_memory);
+  if (can_log && history.log.add_if_apart(now, of_warp, order.last_barrier(), history.format))
+    return;
+  if (history.kinds_present == 0) fill_planes(history);
   if (now.bytes % 4 != 0 && history.cell_shift != 0) history.split_into_bytes();
   history.has_block_scope |= now.type.how == strength::block_scope;
-  race_check(history, order, now, blocks_in_parallel, listener).run();
+  history.has_copies |= now.type.how == strength::in_flight;
+  race_check(history, order, now, blocks_in_parallel, listener).run(of_warp);
 }
 
-void record_constant_read(access_history& history, const block_order& order, const page_access& now) {
-  if (now.bytes % 4 != 0 && history.cell_shift != 0) history.split_into_bytes();
-  std::vector<access_record>& reads = history.latest[static_cast<std::size_t>(access_kind::read)];
-  reads.resize(history.cells());
-  history.kinds_present |= bit(access_kind::read);
-  const access_record record =
-      history.format.pack({order.block(), now.thread(0), order.now()}, strength::weak, now.site);
-  for (const unsigned lane : lanes_in(now.lanes)) {
-    std::fill_n(&reads[now.offset(lane) >> history.cell_shift], now.bytes >> history.cell_shift,
-                record);
+void fill_planes(access_history& history) {
+  for (const logged_access& one : history.log.entries()) {
+    if (one.bytes % 4 != 0 && history.cell_shift != 0) history.split_into_bytes();
+    recorder planes(history, one.kind, one.of_warp, one.barrier);
+    for (const unsigned lane : lanes_in(one.lanes)) {
+      const std::size_t first = history.log.offset_of(one, lane);
+      for (std::size_t cell = first >> history.cell_shift;
+           cell < (first + one.bytes) >> history.cell_shift; ++cell)
+        planes.put(cell, planes.record_of(lane), [](access_record) { return false; });
+    }
   }
+  history.log = {};
 }
 
 void complete_in_flight(access_history& history, access_kind kind, std::size_t offset,
@@ -220,14 +273,16 @@ void complete_in_flight(access_history& history, access_kind kind, std::size_t o
   const std::size_t end = (offset + bytes) >> history.cell_shift;
   for (auto* planes : {&history.latest, &history.earlier}) {
     std::vector<access_record>& plane = (*planes)[static_cast<std::size_t>(kind)];
-    for (std::size_t cell = offset >> history.cell_shift; cell < std::min(end, plane.size()); ++cell) {
+    for (std::size_t cell = offset >> history.cell_shift; cell < std::min(end, plane.size());
+         ++cell) {
       const auto site = static_cast<site_id>(plane[cell]);
       if (plane[cell] == (in_flight | site)) plane[cell] = complete | site;
     }
   }
 }
 
-bool has_unordered_updates(const access_history& history, std::size_t offset) {
+bool has_unordered_updates(access_history& history, std::size_t offset) {
+  if (history.kinds_present == 0) fill_planes(history);
   const auto& plane = history.earlier[static_cast<std::size_t>(access_kind::atomic_write)];
   return !plane.empty() && plane[offset >> history.cell_shift] != 0;
 }

@@ -7,22 +7,6 @@
 
 namespace lanewise::sim {
 
-// One warp's access, as far as it falls in one page.
-struct page_access {
-  access_type type;
-  site_id site;
-  unsigned bytes;
-  unsigned warp;
-  lane_mask lanes;
-  const lane_values& addresses;
-  std::uint64_t page_address;
-  // For a store, a bit for each byte that each lane leaves as it was. Otherwise null.
-  const std::uint32_t* unchanged_bytes = nullptr;
-
-  [[nodiscard]] unsigned thread(unsigned lane) const { return warp * warp_size + lane; }
-  [[nodiscard]] std::size_t offset(unsigned lane) const { return addresses[lane] - page_address; }
-};
-
 // How far apart the two sides of a race are. The farthest is the one to report, since its cure is
 // also the others'.
 enum class distance : std::uint8_t { lanes, warps, blocks };
@@ -46,14 +30,14 @@ record_format format_for(std::uint64_t first_block, std::uint64_t blocks);
 void check_for_races(access_history& history, const block_order& order, const page_access& now,
                      bool blocks_in_parallel, race_listener& listener);
 
-// Only records a read of constant memory, which no thread of the launch can race with.
-void record_constant_read(access_history& history, const block_order& order, const page_access& now);
+// Moves what the history has logged into its planes.
+void fill_planes(access_history& history);
 
 // Ends an asynchronous copy's access, made at `issued`: from now on it counts as made at `done`.
 void complete_in_flight(access_history& history, access_kind kind, std::size_t offset,
                         unsigned bytes, const agent_epoch& issued, const agent_epoch& done);
 
 // Whether atomics that nothing orders have updated this cell.
-bool has_unordered_updates(const access_history& history, std::size_t offset);
+bool has_unordered_updates(access_history& history, std::size_t offset);
 
 }  // namespace lanewise::sim

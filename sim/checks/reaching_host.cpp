@@ -12,8 +12,8 @@ finding describe_arrival(const device& gpu, const storage& buffer, std::uint64_t
   const provenance& writer = buffer.writer;
   const std::shared_ptr<const buffer_label> source = writer.source ? writer.source : buffer.label;
   const std::string where =
-      fmt::format("offset {} of {}", address - (writer.source ? writer.source_start : buffer.address),
-                  source->name);
+      fmt::format("offset {} of {}",
+                  address - (writer.source ? writer.source_start : buffer.address), source->name);
   const origin from = gpu.origins[id];
   finding made =
       id != never_read
@@ -46,11 +46,12 @@ void report_reaching_host(device& gpu, const storage& buffer, std::uint64_t addr
 
 void check_undefined_stores(device& gpu, storage& buffer, const host_trace& launched_at) {
   if (!std::exchange(buffer.holds_undefined_stores, false)) return;
-  for_each_undefined_run(gpu, buffer, buffer.address, buffer.size,
-                         [&](std::uint64_t first, std::uint64_t) {
-    if (buffer.undefined_at(first, 1).origin == never_read) return;
-    report_reaching_host(gpu, buffer, first, [&] { return place{"launched here", 0, launched_at}; });
-  });
+  for_each_undefined_run(
+      gpu, buffer, buffer.address, buffer.size, [&](std::uint64_t first, std::uint64_t) {
+        if (buffer.undefined_at(first, 1).origin == never_read) return;
+        report_reaching_host(gpu, buffer, first,
+                             [&] { return place{"launched here", 0, launched_at}; });
+      });
 }
 
 }  // namespace lanewise::sim

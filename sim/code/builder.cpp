@@ -74,7 +74,8 @@ builder::symbol* builder::find(std::string_view name) {
 }
 
 operand builder::temporary(unsigned bits) {
-  if (target.registers == most_registers) throw cannot_simulate("a function has more than 2^20 registers");
+  if (target.registers == most_registers)
+    throw cannot_simulate("a function has more than 2^20 registers");
   return {nullptr, target.registers++, static_cast<std::uint8_t>(bits)};
 }
 
@@ -132,8 +133,9 @@ operand builder::shared_address(std::uint64_t slot) {
 operand builder::stack_address(std::uint64_t object) {
   return emit_value([object, offset = target.stack[object].offset](const step& now) {
     const std::uint64_t address = slot_address(now.in.first_stack_slot + object) + offset;
-    for_lanes(now.lanes,
-              [&result = now.write(now.code.out[0]), address](unsigned lane) { result[lane] = address; });
+    for_lanes(now.lanes, [&result = now.write(now.code.out[0]), address](unsigned lane) {
+      result[lane] = address;
+    });
   });
 }
 

@@ -17,6 +17,9 @@ void for_each_register_read(const instruction& one, Action action) {
 
 std::vector<std::uint32_t> registers_maybe_unset(const function& decoded);
 
+// Sets `use_of_result`, looking through computations.
+void find_uses_of_results(function& decoded);
+
 // Sets `watch` on the 32-bit arithmetic whose result is widened into an address.
 void watch_index_arithmetic(function& decoded);
 

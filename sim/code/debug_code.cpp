@@ -38,7 +38,8 @@ using base_and_offset = std::pair<std::string_view, std::uint64_t>;
 
 // Follows a register back through the constants that were just added to make it.
 base_and_offset unfolded(std::span<const ptx::statement> before, base_and_offset address) {
-  for (const ptx::statement& one : before.last(std::min(before.size(), most_statements_back)) | std::views::reverse) {
+  for (const ptx::statement& one :
+       before.last(std::min(before.size(), most_statements_back)) | std::views::reverse) {
     const auto* code = std::get_if<ptx::instruction>(&one);
     if (code == nullptr || code->opcode != "add.s64" || code->operands.size() != 3) continue;
     const std::vector<ptx::operand>& given = code->operands;
@@ -97,15 +98,22 @@ unsigned bytes_of_split_vector(std::span<const ptx::statement> body, std::size_t
                                             ? ptx::type_named(opcode.substr(3))
                                             : std::nullopt;
   if (!item || first == nullptr || is_stack_pointer(*first)) return 0;
-  // The other parts have the vector's address as their base. The first may have a constant folded in.
-  const auto is_beside = [&](std::size_t at) {
-    const ptx::operand* other = at < body.size() ? address_in(body[at], opcode) : nullptr;
-    return other != nullptr && unfolded(body.first(index), {other->name, 0}) ==
-                                   unfolded(body.first(index), {first->name, first->value});
-  };
-  unsigned items = 1;
-  for (std::size_t at = index + 1; is_beside(at); ++at) ++items;
-  for (std::size_t at = index - 1; is_beside(at); --at) ++items;
+  // The other parts have the vector's address as their base. The first may have a constant folded
+  // in.
+  const base_and_offset start = unfolded(body.first(index), {first->name, first->value});
+  std::set<std::uint64_t> offsets{0};
+  for (const std::size_t stride : {std::size_t{1}, ~std::size_t{0}}) {
+    for (std::size_t at = index + stride, seen = 0;
+         seen < most_statements_back && at < body.size() &&
+         std::holds_alternative<ptx::instruction>(body[at]);
+         at += stride, ++seen) {
+      const ptx::operand* other = address_in(body[at], opcode);
+      if (other != nullptr && unfolded(body.first(at), {other->name, 0}) == start)
+        offsets.insert(other->value);
+    }
+  }
+  const auto items = static_cast<unsigned>(offsets.size());
+  if (*offsets.rbegin() != std::uint64_t{items - 1} * item->bytes()) return 0;
   return (items == 2 || items == 4) && items * item->bytes() <= 16 ? items * item->bytes() : 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "sim/code/data_flow.hpp"
 #include "sim/code/debug_code.hpp"
+#include "sim/code/simplify.hpp"
 #include "sim/exec/step.hpp"
 #include "sim/failure.hpp"
 #include "sim/instructions/opcodes.hpp"
@@ -40,14 +41,16 @@ class decoder {
     for (std::size_t index = 0; index < body.size(); ++index) {
       std::visit([this](const auto& each) { add(each); }, body[index]);
       if (debug && std::holds_alternative<ptx::instruction>(body[index]))
-        out_.target.instructions.back().split_vector_bytes =
-            bytes_of_split_vector(body, index);
+        out_.target.instructions.back().split_vector_bytes = bytes_of_split_vector(body, index);
     }
     out_.stamp.guard = std::nullopt;
     out_.emit({.what = action::leave_function});
     resolve_branches();
-    out_.target.registers_maybe_unset = registers_maybe_unset(out_.target);
     watch_index_arithmetic(out_.target);
+    simplify(out_.target, out_.parent);
+    find_uses_of_results(out_.target);
+    out_.target.registers_maybe_unset = registers_maybe_unset(out_.target);
+    pack_straight_runs(out_.target);
   }
 
  private:
@@ -93,7 +96,8 @@ class decoder {
     held.spilled_to =
         out_.add_stack_object(std::uint64_t{8} * registers_for(held.bytes), parameter.alignment);
     for (std::uint64_t offset = 0; offset < held.bytes; offset += 8) {
-      const ptx::operand at{.kind = ptx::operand::form::address, .name = parameter.name, .value = offset};
+      const ptx::operand at{
+          .kind = ptx::operand::form::address, .name = parameter.name, .value = offset};
       emit_store(out_, out_.address(at, ptx::space::local), out_.parameter_register(held, offset),
                  {ptx::type::family::bits, 64});
     }

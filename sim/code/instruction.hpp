@@ -12,7 +12,7 @@
 namespace lanewise::sim {
 
 // One register in every lane.
-struct warp_register {
+struct alignas(32) warp_register {
   lane_values values{};
   lane_mask undefined = 0;  // lanes with some undefined bits
   lane_mask unread = 0;     // of those, the ones never written and not yet used
@@ -51,6 +51,7 @@ enum class action : std::uint8_t {
 };
 
 enum class barrier_use : std::uint8_t { wait, arrive, count, all, any };
+enum class result_use : std::uint8_t { unused, returned, used };
 enum class overflow_watch : std::uint8_t { none, signed_index, unsigned_index, half };
 
 struct function;
@@ -61,6 +62,25 @@ struct step;
 using handler = std::function<void(const step& now)>;
 // The same for a collective, once the lanes that it names have met.
 using collective_handler = std::function<void(const step& now, const meeting& met)>;
+
+// An unguarded computation, laid out for the interpreter's inner loop.
+struct packed_compute {
+  lane_function compute;
+  const modifiers* how;
+  // A constant's address, or a register's offset in bytes from the frame's first.
+  std::array<std::uintptr_t, 4> in;
+  std::uint32_t out;
+  std::uint8_t register_inputs;  // a bit for each
+  std::uint32_t instruction;
+};
+
+// Instructions of one source line that follow each other with no guard, join or side effect.
+struct straight_run {
+  std::uint32_t instructions = 0;  // 0 if none starts here
+  std::uint32_t counted = 0;
+  std::uint32_t first_packed = 0;
+  std::uint32_t packed = 0;
+};
 
 struct instruction {
   action what = action::handled;
@@ -84,6 +104,7 @@ struct instruction {
   handler run = nullptr;
   collective_handler on_meeting = nullptr;
 
+  result_use use_of_result = result_use::used;
   bool accesses_memory = false;     // at `selector`
   unsigned split_vector_bytes = 0;  // see debug_code.hpp
   barrier_use at_barrier = {};
@@ -92,6 +113,7 @@ struct instruction {
   std::vector<std::uint32_t> targets = {};
   const function* callee = nullptr;
   std::string_view opcode = {};
+  straight_run starts = {};
 };
 
 struct stack_object {
@@ -101,7 +123,7 @@ struct stack_object {
 
 // What a function, or any that it calls, does that its launch must prepare for.
 struct code_traits {
-  bool sensitive_to_order = false;  // it has atomics, fences, volatile accesses, or output
+  bool sensitive_to_order = false;  // it prints or allocates, or has been seen to be
   bool uses_block_scope = false;
   bool calls_by_pointer = false;
 
@@ -115,6 +137,7 @@ struct code_traits {
 struct function {
   const ptx::function* source = nullptr;
   std::vector<instruction> instructions;  // empty until it is decoded
+  std::vector<packed_compute> packed;
 
   // The frame's first registers hold the results, and the next the parameters, eight bytes in each.
   std::uint32_t result_registers = 0;

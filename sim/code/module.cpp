@@ -66,7 +66,8 @@ void module::initialize(const ptx::variable& declaration) {
   const unsigned bytes = declaration.element.bytes();
   for (std::size_t i = 0; i < declaration.initializer.size(); ++i) {
     const std::uint64_t value = initial_value(declaration.initializer[i], declaration.element);
-    std::memcpy(memory->data_at(memory->address + i * bytes), &value, std::min<std::size_t>(bytes, sizeof(value)));
+    std::memcpy(memory->data_at(memory->address + i * bytes), &value,
+                std::min<std::size_t>(bytes, sizeof(value)));
   }
 }
 
@@ -110,7 +111,8 @@ kernel& module::link(std::string_view kernel_name) {
 
 shared_layout module::lay_out(const std::set<std::uint64_t>& slots) const {
   std::vector<std::uint64_t> fixed(slots.upper_bound(reserved_shared_slot), slots.end());
-  std::ranges::sort(fixed, {}, [this](std::uint64_t slot) { return shared_arrays_[slot].declared_at; });
+  std::ranges::sort(fixed, {},
+                    [this](std::uint64_t slot) { return shared_arrays_[slot].declared_at; });
   shared_layout made;
   made.assured_alignment.assign(shared_arrays_.size(), shared_memory_alignment);
   const auto place_next = [&](std::uint64_t slot) {
@@ -121,7 +123,8 @@ shared_layout module::lay_out(const std::set<std::uint64_t>& slots) const {
   for (const std::uint64_t slot : fixed) {
     made.static_bytes = place_next(slot) + shared_label(slot)->bytes;
     std::uint64_t other_sizes = shared_memory_alignment;
-    for (const std::uint64_t other : fixed) other_sizes |= other != slot ? shared_label(other)->bytes : 0;
+    for (const std::uint64_t other : fixed)
+      other_sizes |= other != slot ? shared_label(other)->bytes : 0;
     made.assured_alignment[slot] =
         std::max(shared_arrays_[slot].alignment, std::uint64_t{1} << std::countr_zero(other_sizes));
   }
@@ -191,6 +194,13 @@ const warp_register* module::constant(std::uint64_t value) {
   const auto [entry, is_new] = constants_.try_emplace(value);
   if (is_new) entry->second.values.fill(value);
   return &entry->second;
+}
+
+bool module::is_fixed(const operand& value) const {
+  if (value.is_register()) return false;
+  const auto found = constants_.find(value.constant->values[0]);
+  return value.constant == &operand::zeros ||
+         (found != constants_.end() && &found->second == value.constant);
 }
 
 site_id module::site_at(const ptx::position& at) {

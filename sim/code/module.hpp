@@ -57,6 +57,8 @@ class module {
   std::uint64_t shared_slot(const ptx::variable& array);
   const warp_register* shared_address(std::uint64_t slot) { return &shared_arrays_[slot].address; }
   const warp_register* constant(std::uint64_t value);
+  // Whether it is a constant, and not a shared array's address, which each kernel chooses.
+  [[nodiscard]] bool is_fixed(const operand& value) const;
   site_id site_at(const ptx::position& at);
 
  private:
@@ -80,7 +82,7 @@ class module {
   std::map<std::string_view, kernel> kernels_;
   std::vector<function*> address_taken_;
   std::map<const char*, std::uint64_t> shared_slots_;  // by where the name is declared
-  std::deque<shared_array> shared_arrays_;            // by slot
+  std::deque<shared_array> shared_arrays_;             // by slot
   std::unordered_map<std::uint64_t, warp_register> constants_;
 };
 

@@ -4,7 +4,8 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::size_t least_rounds_of_a_leak = 4;
-constexpr const char* pooled_free_advice = "cudaFree does not wait for the users of stream-ordered memory";
+constexpr const char* pooled_free_advice =
+    "cudaFree does not wait for the users of stream-ordered memory";
 
 const char* name_for(memory_kind kind) {
   if (kind == memory_kind::managed) return "a managed buffer";
@@ -31,15 +32,19 @@ storage& take_memory(context& state, memory_kind kind, std::uint64_t bytes) {
 }
 
 // With `may_come_later`, it may be a graph's, which is not allocated until the graph runs.
-storage& allocation_to_free(context& state, std::uint64_t address, bool pinned, bool may_come_later) {
+storage& allocation_to_free(context& state, std::uint64_t address, bool pinned,
+                            bool may_come_later) {
   storage* found = state.gpu.memory.near(address);
-  require(found != nullptr && !found->label->allocated_at.empty() && state.gpu.memory.in_device_range(address),
+  require(found != nullptr && !found->label->allocated_at.empty() &&
+              state.gpu.memory.in_device_range(address),
           cudaErrorInvalidValue, "the pointer is not one that CUDA allocated");
   require(!found->freed || (may_come_later && found->owned_by_graph), cudaErrorInvalidValue,
           "the memory has been freed already");
-  require(found->address == address, cudaErrorInvalidValue, "the pointer is not the start of its allocation");
+  require(found->address == address, cudaErrorInvalidValue,
+          "the pointer is not the start of its allocation");
   require((found->kind == memory_kind::pinned) == pinned, cudaErrorInvalidValue,
-          "the pointer is {}, which {} frees", found->label->name, pinned ? "cudaFree" : "cudaFreeHost");
+          "the pointer is {}, which {} frees", found->label->name,
+          pinned ? "cudaFree" : "cudaFreeHost");
   return *found;
 }
 
@@ -113,12 +118,15 @@ void free_in_stream(context& state, std::uint64_t address, handle stream) {
 void register_host_memory(context& state, void* memory, std::uint64_t bytes) {
   require(memory != nullptr && bytes > 0, cudaErrorInvalidValue, "the range is empty");
   const auto address = reinterpret_cast<std::uint64_t>(memory);
-  const auto overlaps = [&](const storage* one) { return address < one->end() && one->address < address + bytes; };
+  const auto overlaps = [&](const storage* one) {
+    return address < one->end() && one->address < address + bytes;
+  };
   require(state.gpu.memory.holding(address) == nullptr &&
               std::ranges::none_of(state.gpu.memory.host_visible(), overlaps),
           cudaErrorHostMemoryAlreadyRegistered, "the memory is registered already");
   state.host.forget(address, bytes);
-  state.gpu.memory.adopt(static_cast<std::byte*>(memory), {"registered host memory", bytes, trace_here()});
+  state.gpu.memory.adopt(static_cast<std::byte*>(memory),
+                         {"registered host memory", bytes, trace_here()});
   state.host.watch(address, bytes);
 }
 
@@ -133,7 +141,8 @@ void unregister_host_memory(context& state, std::uint64_t address) {
   kept.copy_definedness(*found, found->address, found->address, found->size);
   kept.writer = found->writer;
   free_now(state, *found);
-  if (kept.writer.source) state.host.inherit(kept, kept.address, kept.size, kept.address, kept.writer);
+  if (kept.writer.source)
+    state.host.inherit(kept, kept.address, kept.size, kept.address, kept.writer);
 }
 
 void free_all_but_pools(context& state) {
@@ -162,9 +171,11 @@ void note_leaks(context& state) {
   }
   for (const auto& [at, here] : by_place) {
     if (here.rounds.size() < least_rounds_of_a_leak) continue;
-    state.gpu.notes.add(fmt::format("a leak that grows: {} buffers allocated here, of {} bytes in all, are never freed",
-                                    here.buffers, here.bytes),
-                        {"here", 0, at});
+    state.gpu.notes.add(
+        fmt::format(
+            "a leak that grows: {} buffers allocated here, of {} bytes in all, are never freed",
+            here.buffers, here.bytes),
+        {"here", 0, at});
   }
 }
 

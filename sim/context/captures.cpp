@@ -22,10 +22,12 @@ void capture_table::begin(const stream& origin, cudaStreamCaptureMode mode,
                           std::shared_ptr<graph> into, std::vector<graph_edge> after) {
   require(origin.kind != issuer::stream_kind::legacy, cudaErrorStreamCaptureUnsupported,
           "the legacy stream cannot be captured");
-  require(!streams_.contains(origin.id), cudaErrorIllegalState, "the stream is being captured already");
-  streams_[origin.id] = {std::make_shared<capture>(new_handle(), into ? std::move(into) : graphs_.create(),
-                                                   origin.id, mode, std::this_thread::get_id()),
-                         std::move(after), origin.kind == issuer::stream_kind::blocking};
+  require(!streams_.contains(origin.id), cudaErrorIllegalState,
+          "the stream is being captured already");
+  streams_[origin.id] = {
+      std::make_shared<capture>(new_handle(), into ? std::move(into) : graphs_.create(), origin.id,
+                                mode, std::this_thread::get_id()),
+      std::move(after), origin.kind == issuer::stream_kind::blocking};
 }
 
 std::shared_ptr<graph> capture_table::end(const stream& origin) {
@@ -34,8 +36,9 @@ std::shared_ptr<graph> capture_table::end(const stream& origin) {
   const std::shared_ptr<capture> ending = at->within;
   if (ending->origin != origin.id)
     invalidate(*ending, cudaErrorStreamCaptureUnmatched, "the capture began in another stream");
-  require(ending->mode == cudaStreamCaptureModeRelaxed || ending->thread == std::this_thread::get_id(),
-          cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
+  require(
+      ending->mode == cudaStreamCaptureModeRelaxed || ending->thread == std::this_thread::get_id(),
+      cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
   const std::set<handle> joined = ending->into->ancestry_of(at->after);
   const auto is_part = [&](const auto& entry) { return entry.second.within == ending; };
   const bool all_joined = std::ranges::all_of(streams_, [&](const auto& entry) {
@@ -44,7 +47,8 @@ std::shared_ptr<graph> capture_table::end(const stream& origin) {
   });
   std::erase_if(streams_, is_part);
   std::erase_if(events_, is_part);
-  require(!ending->invalidated, cudaErrorStreamCaptureInvalidated, "an earlier call has spoilt the capture");
+  require(!ending->invalidated, cudaErrorStreamCaptureInvalidated,
+          "an earlier call has spoilt the capture");
   require(all_joined, cudaErrorStreamCaptureUnjoined,
           "a stream has joined the capture, and this one has not waited for its work");
   return ending->into;
@@ -108,9 +112,11 @@ bool capture_table::wait(const stream& waiting, handle event, bool is_complete) 
   }
   const capture_point& source = recorded->second;
   if (waiting.kind == issuer::stream_kind::legacy)
-    invalidate(*source.within, cudaErrorStreamCaptureImplicit, "the legacy stream cannot join a capture");
+    invalidate(*source.within, cudaErrorStreamCaptureImplicit,
+               "the legacy stream cannot join a capture");
   if (at == nullptr)
-    at = &(streams_[waiting.id] = {source.within, {}, waiting.kind == issuer::stream_kind::blocking});
+    at = &(
+        streams_[waiting.id] = {source.within, {}, waiting.kind == issuer::stream_kind::blocking});
   if (at->within != source.within)
     invalidate(*at->within, cudaErrorStreamCaptureMerge, "the event belongs to another capture");
   at->depend_on(source.after);
@@ -127,7 +133,8 @@ void capture_table::forbid_waiting_on(const stream& one) {
 
 void capture_table::forbid_waiting_on_event(handle event) {
   if (const auto found = events_.find(event); found != events_.end())
-    invalidate(*found->second.within, cudaErrorCapturedEvent, "the event was recorded in a capture");
+    invalidate(*found->second.within, cudaErrorCapturedEvent,
+               "the event was recorded in a capture");
   forbid_unsafe_call();
 }
 
@@ -146,8 +153,9 @@ void capture_table::forbid_unsafe_call() {
                                : going.mode == cudaStreamCaptureModeGlobal &&
                                      thread_mode() == cudaStreamCaptureModeGlobal;
     if (prohibits) {
-      invalidate(going, cudaErrorStreamCaptureUnsupported,
-                 "the call is not allowed while a stream is being captured, except in relaxed mode");
+      invalidate(
+          going, cudaErrorStreamCaptureUnsupported,
+          "the call is not allowed while a stream is being captured, except in relaxed mode");
     }
   }
 }

@@ -66,7 +66,8 @@ void context::finish() {
 }
 
 context_lock::context_lock(context& state)
-    : state_(state), was_muted_(state.host.hooks() != nullptr && state.host.hooks()->set_muted(true)) {
+    : state_(state),
+      was_muted_(state.host.hooks() != nullptr && state.host.hooks()->set_muted(true)) {
   state.mutex.lock();
 }
 

@@ -8,24 +8,30 @@ namespace {
 
 constexpr const char* upload_advice =
     "A cudaMemcpy from pageable memory may return before its data has reached the device";
-constexpr const char* device_copy_advice = "The host does not wait for a copy or a memset within the device";
+constexpr const char* device_copy_advice =
+    "The host does not wait for a copy or a memset within the device";
 
 memory_kind kind_at(const context& state, const pitched& side) {
   const storage* found = state.gpu.memory.near(side.address);
   return found != nullptr ? found->kind : memory_kind::pageable;
 }
 
-bool is_on_host(memory_kind kind) { return kind == memory_kind::pageable || kind == memory_kind::pinned; }
-bool is_only_on_device(memory_kind kind) { return !is_on_host(kind) && kind != memory_kind::managed; }
+bool is_on_host(memory_kind kind) {
+  return kind == memory_kind::pageable || kind == memory_kind::pinned;
+}
+bool is_only_on_device(memory_kind kind) {
+  return !is_on_host(kind) && kind != memory_kind::managed;
+}
 
 void report_overrun(context& state, const char* role, std::uint64_t offset, std::uint64_t bytes,
                     std::shared_ptr<const buffer_label> buffer) {
   const host_trace at = trace_here();
   state.gpu.findings.add({finding_kind::out_of_bounds, role, identity_of(at), 0}, [&] {
-    return finding{fmt::format("the {} of a copy is {} bytes from offset {} of {}, which holds {}", role,
-                               bytes, static_cast<std::int64_t>(offset), buffer->name, buffer->bytes),
-                   {{"here", 0, at}},
-                   buffer};
+    return finding{
+        fmt::format("the {} of a copy is {} bytes from offset {} of {}, which holds {}", role,
+                    bytes, static_cast<std::int64_t>(offset), buffer->name, buffer->bytes),
+        {{"here", 0, at}},
+        buffer};
   });
 }
 
@@ -37,7 +43,8 @@ void check_pageable_bounds(context& state, const char* role, pitched& side, std:
   if (bytes <= object->bytes - offset) return;
   side.limit = object->address + object->bytes;
   const auto label = std::make_shared<buffer_label>(object->name, object->bytes);
-  if (object->allocated_by != nullptr) label->allocated_at = {const_cast<void*>(object->allocated_by)};
+  if (object->allocated_by != nullptr)
+    label->allocated_at = {const_cast<void*>(object->allocated_by)};
   report_overrun(state, role, offset, bytes, label);
 }
 
@@ -75,7 +82,8 @@ bool has_rows(const extent& size) { return size.height > 1 || size.depth > 1; }
 bool host_waits(memory_kind target, memory_kind source, call_form form) {
   if (target == memory_kind::pageable || (is_on_host(target) && is_on_host(source))) return true;
   if (form == call_form::async) return false;
-  return !is_only_on_device(target) || !(is_only_on_device(source) || source == memory_kind::pageable);
+  return !is_only_on_device(target) ||
+         !(is_only_on_device(source) || source == memory_kind::pageable);
 }
 
 // The host reads a pageable source before the call returns.
@@ -93,8 +101,8 @@ void take_source(context& state, copy& what) {
 
 copy checked(context& state, copy what) {
   const cudaMemcpyKind kind = what.kind;
-  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection,
-          "the direction is not a cudaMemcpyKind");
+  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
+          cudaErrorInvalidMemcpyDirection, "the direction is not a cudaMemcpyKind");
   require(!has_rows(what.size) || what.size.width <= std::min(what.target.pitch, what.source.pitch),
           cudaErrorInvalidPitchValue, "a pitch is less than the width, {}", what.size.width);
   if (what.size.empty()) return what;

@@ -134,11 +134,10 @@ std::shared_ptr<graph> graph_table::create() {
 
 std::shared_ptr<graph> graph_table::clone(const graph& original) {
   std::shared_ptr<graph> made = create();
-  std::map<handle, handle> clones;
+  std::map<handle, handle>& clones = made->clones;
   for (const auto& [id, node] : original.nodes) owners_[clones[id] = new_handle()] = made.get();
   for (const auto& [id, node] : original.nodes) {
     graph_node& added = made->nodes.emplace(clones[id], node).first->second;
-    added.original = id;
     for (graph_edge& edge : added.after) edge.from = clones[edge.from];
     if (auto* child = std::get_if<child_graph>(&added.what)) child->nodes = clone(*child->nodes);
   }
@@ -163,7 +162,8 @@ graph& graph_table::owner_of(handle node) { return *live_entry(owners_, node, "n
 handle graph_table::add_node(graph& to, command what, std::vector<graph_edge> after) {
   std::set<handle> seen;
   for (const graph_edge& edge : after) {
-    require(to.nodes.contains(edge.from), cudaErrorInvalidValue, "a dependency is not a node of this graph");
+    require(to.nodes.contains(edge.from), cudaErrorInvalidValue,
+            "a dependency is not a node of this graph");
     require(seen.insert(edge.from).second, cudaErrorInvalidValue, "a dependency is given twice");
   }
   const handle id = new_handle();
@@ -183,7 +183,8 @@ void graph_table::remove_node(handle id) {
 handle graph_table::instantiate(const graph& from, std::uint64_t flags) {
   static_cast<void>(from.in_order());
   const command copied = deep_copy(child_graph{(*this)[from.id]});
-  return executables_.try_emplace(new_handle(), std::get<child_graph>(copied).nodes, flags).first->first;
+  return executables_.try_emplace(new_handle(), std::get<child_graph>(copied).nodes, flags)
+      .first->first;
 }
 
 executable_graph& graph_table::executable(handle id) {

@@ -17,7 +17,6 @@ struct graph_node {
   command what;
   host_trace given_at;  // the call that added it, or last changed it
   std::vector<graph_edge> after;
-  handle original = 0;  // if it is a clone
   bool enabled = true;
   std::vector<void*> arguments = {};  // for giving a kernel's out
 };
@@ -25,6 +24,7 @@ struct graph_node {
 struct graph {
   handle id;
   std::map<handle, graph_node> nodes = {};  // in the order that they were added
+  std::map<handle, handle> clones = {};     // by the node that each was cloned from
 
   // Each comes after its dependencies. Refuses a cycle.
   [[nodiscard]] std::vector<handle> in_order() const;

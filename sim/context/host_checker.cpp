@@ -47,8 +47,8 @@ void host_checker::check_bounds(std::uint64_t address, std::size_t bytes, const 
   const storage* buffer = state_.gpu.memory.near(address);
   if (buffer == nullptr || buffer->freed || buffer->holds(address, bytes)) return;
   state_.gpu.findings.add({finding_kind::out_of_bounds, code, 0, 0}, [&] {
-    return finding{fmt::format("the host accesses {} bytes at offset {} of {}, which holds {}", bytes,
-                               static_cast<std::int64_t>(address - buffer->address),
+    return finding{fmt::format("the host accesses {} bytes at offset {} of {}, which holds {}",
+                               bytes, static_cast<std::int64_t>(address - buffer->address),
                                buffer->label->name, buffer->size),
                    {{"here", 0, trace_here()}},
                    buffer->label};
@@ -85,7 +85,8 @@ void host_checker::on_access(std::uint64_t address, std::size_t bytes, host_acce
         state_.host.unwatch_if_quiet(buffer, first);
     };
     state_.host.for_each_part(address, bytes, skip, update);
-    if (is_signal && writes(type.kind) && !alone()) state_.threads.release_to_device(address, !reads);
+    if (is_signal && writes(type.kind) && !alone())
+      state_.threads.release_to_device(address, !reads);
   });
 }
 
@@ -98,17 +99,20 @@ void host_checker::on_copy(std::uint64_t target, std::uint64_t source, std::size
     host.set_defined(target, bytes);
     const auto carry_undefined = [&](storage& buffer, std::uint64_t start, std::uint64_t size) {
       buffer.notice_host_writes(start, size);
-      for_each_undefined_run(state_.gpu, buffer, start, size, [&](std::uint64_t first, std::uint64_t count) {
-        // The copy can be followed only if it will hold the pattern.
-        const bool holds_pattern = buffer.writer.source || buffer.undefined_at(first, 1).origin == never_read;
-        if (!holds_pattern || (target - source) % 4 != 0) return host.check_read(buffer, first, count);
-        provenance writer = buffer.writer;
-        if (!writer.source) {
-          writer = {writer.widest_store, writer.site,    writer.kernel,
-                    buffer.label,        buffer.address, trace_here()};
-        }
-        host.inherit(buffer, first, count, target + (first - source), writer);
-      });
+      for_each_undefined_run(
+          state_.gpu, buffer, start, size, [&](std::uint64_t first, std::uint64_t count) {
+            // The copy can be followed only if it will hold the pattern.
+            const bool holds_pattern =
+                buffer.writer.source || buffer.undefined_at(first, 1).origin == never_read;
+            if (!holds_pattern || (target - source) % 4 != 0)
+              return host.check_read(buffer, first, count);
+            provenance writer = buffer.writer;
+            if (!writer.source) {
+              writer = {writer.widest_store, writer.site,    writer.kernel,
+                        buffer.label,        buffer.address, trace_here()};
+            }
+            host.inherit(buffer, first, count, target + (first - source), writer);
+          });
     };
     host.for_each_part(source, bytes, skip, carry_undefined);
   });

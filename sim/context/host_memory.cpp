@@ -5,14 +5,16 @@
 namespace lanewise::sim {
 
 storage* host_memory::storage_at(std::uint64_t address, new_pages untracked) {
-  if (storage* buffer = gpu_.memory.holding(address)) return buffer->host_visible() ? buffer : nullptr;
+  if (storage* buffer = gpu_.memory.holding(address))
+    return buffer->host_visible() ? buffer : nullptr;
   const std::uint64_t page = page_of(address);
   if (const auto found = pageable_.find(page); found != pageable_.end()) return &found->second;
   if (untracked == new_pages::skip || hooks_ == nullptr || gpu_.memory.in_device_range(address))
     return nullptr;
   static const auto label = std::make_shared<buffer_label>("the host's memory", page_bytes);
   storage& added =
-      pageable_.try_emplace(page, memory_kind::pageable, page, label, reinterpret_cast<std::byte*>(page))
+      pageable_
+          .try_emplace(page, memory_kind::pageable, page, label, reinterpret_cast<std::byte*>(page))
           .first->second;
   added.set_defined(page, page_bytes);
   watch(page, page_bytes);
@@ -30,12 +32,15 @@ void host_memory::watch_all_buffers() const {
 void host_memory::unwatch_if_quiet(storage& buffer, std::uint64_t address) const {
   const std::uint64_t page = page_of(address);
   // Overruns show on a buffer's last page, and registered memory may share a page with any other.
-  const auto is_registered = [&](const storage* one) { return !gpu_.memory.in_device_range(one->address); };
+  const auto is_registered = [&](const storage* one) {
+    return !gpu_.memory.in_device_range(one->address);
+  };
   if (!buffer.holds(page, page_bytes) ||
       (is_registered(&buffer) && std::ranges::any_of(gpu_.memory.host_visible(), is_registered)))
     return;
   page_footprints& footprints = buffer.page_at(page).footprints;
-  std::erase_if(footprints, [&](const footprint& one) { return gpu_.settled.covers(one.by->when); });
+  std::erase_if(footprints,
+                [&](const footprint& one) { return gpu_.settled.covers(one.by->when); });
   if (footprints.empty() && buffer.all_defined(page, page_bytes))
     hooks_->set_watched(page, page_bytes, false);
 }

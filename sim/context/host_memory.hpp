@@ -18,7 +18,8 @@ class host_memory {
 
   // Calls `action` with a buffer, an address and a size, for each page's part of a range.
   template <class Action>
-  void for_each_part(std::uint64_t address, std::uint64_t bytes, new_pages untracked, Action action) {
+  void for_each_part(std::uint64_t address, std::uint64_t bytes, new_pages untracked,
+                     Action action) {
     for_each_page(address, bytes, [&](std::uint64_t first, std::uint64_t count) {
       if (storage* buffer = storage_at(first, untracked))
         action(*buffer, first, std::min(count, buffer->end() - first));
@@ -49,7 +50,7 @@ class host_memory {
   device& gpu_;
   host_hooks* hooks_;
   std::unordered_map<std::uint64_t, storage> pageable_;  // by page
-  std::map<host_trace, bool> downloads_;                 // of undefined bytes: whether any were read
+  std::map<host_trace, bool> downloads_;  // of undefined bytes: whether any were read
 };
 
 }  // namespace lanewise::sim

@@ -36,7 +36,9 @@ host_thread& host_threads::current() {
 
 void host_threads::become(host_thread& function) { calling_thread = &function; }
 
-bool host_threads::in_host_function() { return calling_thread != nullptr && calling_thread->command; }
+bool host_threads::in_host_function() {
+  return calling_thread != nullptr && calling_thread->command;
+}
 
 void host_threads::tick(host_thread& thread) {
   thread.now = gpu_.epochs.next(thread.now);

@@ -21,7 +21,8 @@ void issue_log::add(const host_thread& by, submission_pointer issued) {
   entries_.push_back({&by, by.releases, first_issued, std::move(issued)});
   if (std::ranges::count(entries_, &by, &entry::by) <= most_entries_of_a_thread) return;
   const auto oldest = std::ranges::find(entries_, &by, &entry::by);
-  std::ranges::find(oldest + 1, entries_.end(), &by, &entry::by)->first_issued = oldest->first_issued;
+  std::ranges::find(oldest + 1, entries_.end(), &by, &entry::by)->first_issued =
+      oldest->first_issued;
   entries_.erase(oldest);
 }
 

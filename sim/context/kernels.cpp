@@ -10,7 +10,8 @@ namespace lanewise::sim {
 namespace {
 
 // A block of this many fits, however many registers its threads take.
-constexpr std::uint64_t threads_that_always_fit = warps_with_registers(most_registers_per_thread) * warp_size;
+constexpr std::uint64_t threads_that_always_fit =
+    warps_with_registers(most_registers_per_thread) * warp_size;
 
 // CUDA 13 reports as an invalid value what CUDA 12 called an invalid configuration.
 constexpr cudaError_t bad_shape =
@@ -34,7 +35,8 @@ bool registers_may_limit(const kernel& code) {
 }  // namespace
 
 binary& kernel_table::binary_at(const void* address) {
-  const auto found = std::ranges::find(binaries_, address, [](const binary& one) -> const void* { return &one; });
+  const auto found =
+      std::ranges::find(binaries_, address, [](const binary& one) -> const void* { return &one; });
   require(found != binaries_.end(), cudaErrorInvalidResourceHandle, "the library was never loaded");
   return *found;
 }
@@ -46,9 +48,10 @@ module& kernel_table::load(binary& one) {
   one.loaded = std::make_unique<module>(
       gpu_, ptx::ptx_in({one.fatbin, bytes}, gpu_.model.number, gpu_.limits.ptx_bytes));
   if (const auto built_for = one.loaded->source().architecture; built_for > gpu_.model.number) {
-    gpu_.notes.add(fmt::format("the program is built for sm_{}, and runs with the limits of sm_{}; see --arch",
-                               built_for, gpu_.model.number),
-                   {});
+    gpu_.notes.add(
+        fmt::format("the program is built for sm_{}, and runs with the limits of sm_{}; see --arch",
+                    built_for, gpu_.model.number),
+        {});
   }
   return *one.loaded;
 }
@@ -103,8 +106,8 @@ kernel_limits kernel_table::limits_of(const void* function) {
 void kernel_table::allow_dynamic_shared_bytes(const void* function, std::int64_t bytes) {
   const std::uint64_t most = gpu_.model.shared_bytes_opted_in();
   const auto wanted = static_cast<std::uint64_t>(bytes);
-  require(bytes >= 0 && wanted + code_of(function).shared.static_bytes <= most, cudaErrorInvalidValue,
-          "a block has at most {} bytes of shared memory", most);
+  require(bytes >= 0 && wanted + code_of(function).shared.static_bytes <= most,
+          cudaErrorInvalidValue, "a block has at most {} bytes of shared memory", most);
   registration_of(function).dynamic_shared_limit = wanted;
 }
 
@@ -112,15 +115,16 @@ unsigned kernel_table::resident_blocks(const void* function, std::uint64_t threa
                                        std::uint64_t shared_bytes) {
   const kernel_limits most = limits_of(function);
   if (threads > most.threads || shared_bytes > most.dynamic_shared_bytes) return 0;
-  return resident_blocks_per_multiprocessor(code_of(function), threads, shared_bytes, most.registers);
+  return resident_blocks_per_multiprocessor(code_of(function), threads, shared_bytes,
+                                            most.registers);
 }
 
 void kernel_table::require_allowed(const void* function, const launch_shape& shape) {
   const kernel& code = code_of(function);
   const std::string& name = code.name;
-  require(fits(shape.block, most_block_extents) && shape.threads() <= most_threads_per_block, bad_shape,
-          "{} has blocks of {} threads; the limit is 1 to 1024 in all, and 64 along z", name,
-          fmt::join(shape.block, "x"));
+  require(fits(shape.block, most_block_extents) && shape.threads() <= most_threads_per_block,
+          bad_shape, "{} has blocks of {} threads; the limit is 1 to 1024 in all, and 64 along z",
+          name, fmt::join(shape.block, "x"));
   require(fits(shape.grid, most_grid_extents), bad_shape,
           "{} has a grid of {} blocks; the limit is 1 to 2^31 - 1 along x, and 65535 along y and z",
           name, fmt::join(shape.grid, "x"));
@@ -128,7 +132,8 @@ void kernel_table::require_allowed(const void* function, const launch_shape& sha
           "{} has blocks of {} threads, past its __launch_bounds__ of {}", name, shape.threads(),
           launch_bound(code));
   require(code.shared.static_bytes <= default_shared_bytes, cudaErrorInvalidPtx,
-          "{} has {} bytes of static shared memory; the limit is 49152", name, code.shared.static_bytes);
+          "{} has {} bytes of static shared memory; the limit is 49152", name,
+          code.shared.static_bytes);
   require(shape.dynamic_shared_bytes <= most_dynamic_shared_bytes(function), cudaErrorInvalidValue,
           "{} asks for {} bytes of dynamic shared memory; the limit is {} unless "
           "cudaFuncSetAttribute raises it",
@@ -143,8 +148,9 @@ void kernel_table::require_allowed(const void* function, const launch_shape& sha
             name, shape.threads(), most.registers, most.threads);
   }
   if (!shape.cooperative) return;
-  const std::uint64_t resident = std::uint64_t{gpu_.model.multiprocessors} *
-                                 resident_blocks(function, shape.threads(), shape.dynamic_shared_bytes);
+  const std::uint64_t resident =
+      std::uint64_t{gpu_.model.multiprocessors} *
+      resident_blocks(function, shape.threads(), shape.dynamic_shared_bytes);
   require(shape.blocks() <= resident, cudaErrorCooperativeLaunchTooLarge,
           "{} has {} blocks, but only {} can be resident", name, shape.blocks(), resident);
 }
@@ -155,7 +161,8 @@ kernel_launch kernel_table::prepare(const void* function, const launch_shape& sh
   registration& entry = registration_of(function);
   kernel& code = code_of(function);
   if (!std::exchange(entry.launched, true) && !ptx::is_library_kernel(code.name)) {
-    if (const auto on_host = debug::address_of(function)) entry.signature = debug::function_at(*on_host);
+    if (const auto on_host = debug::address_of(function))
+      entry.signature = debug::function_at(*on_host);
   }
   std::vector<std::byte> parameters(code.parameter_bytes);
   for (std::size_t i = 0; const ptx::variable& parameter : code.entry->source->parameters) {
@@ -164,7 +171,8 @@ kernel_launch kernel_table::prepare(const void* function, const launch_shape& sh
     std::memcpy(parameters.data() + code.parameter_offsets[i], arguments[i], parameter.bytes());
     ++i;
   }
-  if (entry.signature) learn_item_types(gpu_.memory, *entry.signature, code.parameter_offsets, parameters);
+  if (entry.signature)
+    learn_item_types(gpu_.memory, *entry.signature, code.parameter_offsets, parameters);
   return {function, {&code, shape, std::move(parameters)}};
 }
 

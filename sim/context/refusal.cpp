@@ -4,7 +4,8 @@ namespace lanewise::sim {
 
 error_words describe_error(cudaError_t code) {
 #define LANEWISE_ERROR(name, text) \
-  case name: return { #name, text }
+  case name: return { #name, text  \
+    }
   switch (code) {
     LANEWISE_ERROR(cudaSuccess, "no error");
     LANEWISE_ERROR(cudaErrorInvalidValue, "invalid argument");

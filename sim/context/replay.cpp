@@ -40,7 +40,8 @@ class graph_replay {
       state_.streams.event(record->event).recorded.add(state_.threads.current(), reached);
       return reached;
     }
-    return state_.streams.issue_beside(into_, {node.what, std::move(after), node.given_at, {}, true});
+    return state_.streams.issue_beside(into_,
+                                       {node.what, std::move(after), node.given_at, {}, true});
   }
 
   context& state_;

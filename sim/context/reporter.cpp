@@ -40,23 +40,30 @@ event::place reporter::event_for(const place& at) const {
   return {at.role, line.file, line.line, stack_of(at.on_host)};
 }
 
+event::finding reporter::event_for(std::size_t id) const {
+  const finding& one = gpu_.findings.all()[id];
+  event::finding made{id, one.kind, one.message, one.kernel,         one.by,
+                      {}, {},       one.count,   one.if_vector_bytes};
+  for (const place& at : one.places) made.places.push_back(event_for(at));
+  if (one.buffer) {
+    made.buffer = {one.buffer->name, one.buffer->bytes, stack_of(one.buffer->allocated_at),
+                   stack_of(one.buffer->freed_at)};
+  }
+  return made;
+}
+
 void reporter::send_findings(bool with_counts) {
   descriptions_sent_ = gpu_.findings.descriptions();
   for (std::size_t id = 0; id < gpu_.findings.all().size(); ++id) {
     const finding& one = gpu_.findings.all()[id];
-    if (id < sent_.size() && sent_[id].rank == one.rank &&
-        (!with_counts || sent_[id].count == one.count))
+    if (id == sent_.size()) {
+      sent_.push_back({one.rank, event_for(id)});
+    } else if (sent_[id].rank != one.rank) {
+      sent_[id] = {one.rank, event_for(id)};
+    } else if (!with_counts || std::exchange(sent_[id].event.count, one.count) == one.count) {
       continue;
-    sent_.resize(std::max(sent_.size(), id + 1));
-    sent_[id] = {one.rank, one.count};
-    event::finding made{id, one.kind, one.message, one.kernel, one.by, {}, {}, one.count,
-                        one.if_vector_bytes};
-    for (const place& at : one.places) made.places.push_back(event_for(at));
-    if (one.buffer) {
-      made.buffer = {one.buffer->name, one.buffer->bytes, stack_of(one.buffer->allocated_at),
-                     stack_of(one.buffer->freed_at)};
     }
-    send(made);
+    send(sent_[id].event);
   }
 }
 
@@ -80,7 +87,8 @@ void reporter::require_memory_within_limit() {
                    limit >> 20));
 }
 
-void reporter::progress(std::string_view activity, std::uint64_t blocks_done, std::uint64_t blocks) {
+void reporter::progress(std::string_view activity, std::uint64_t blocks_done,
+                        std::uint64_t blocks) {
   flush();
   const auto now = std::chrono::steady_clock::now();
   if (now - last_memory_check_ < between_memory_checks) return;
@@ -89,8 +97,9 @@ void reporter::progress(std::string_view activity, std::uint64_t blocks_done, st
   if (now - last_progress_ < between_signs_of_life) return;
   last_progress_ = now;
   send_findings(true);
-  send(event::progress{blocks == 0 ? std::string(activity)
-                                   : fmt::format("{}: block {} of {}", activity, blocks_done, blocks)});
+  send(event::progress{blocks == 0
+                           ? std::string(activity)
+                           : fmt::format("{}: block {} of {}", activity, blocks_done, blocks)});
 }
 
 std::size_t reporter::refused(const char* call, bool has_result, const refusal& what,
@@ -98,8 +107,8 @@ std::size_t reporter::refused(const char* call, bool has_result, const refusal& 
   const auto [entry, is_new] = refusals_.try_emplace({at, what.code});
   event::refusal& made = entry->second;
   if (is_new) {
-    made = {refusals_.size() - 1, call,     has_result, describe_error(what.code).name,
-            what.why,             stack_of(at)};
+    made = {refusals_.size() - 1,           call,     has_result,
+            describe_error(what.code).name, what.why, stack_of(at)};
   }
   // A loop of failing calls must not fill the channel.
   if (std::has_single_bit(++made.count)) send(made);

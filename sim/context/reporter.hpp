@@ -48,9 +48,10 @@ class reporter {
  private:
   struct sent_finding {
     unsigned rank;
-    std::uint64_t count;
+    event::finding event;  // as its buffer was then
   };
 
+  [[nodiscard]] event::finding event_for(std::size_t id) const;
   void send_findings(bool with_counts);
   void require_memory_within_limit();
   [[nodiscard]] event::place event_for(const place& at) const;

@@ -79,8 +79,8 @@ void scheduler::start(entry& one) {
   const auto* launched = std::get_if<kernel_launch>(&issued.what);
   for (const dependency& before : std::exchange(issued.after, {})) {
     if (before.how == dependency::kind::by_chance) continue;
-    const bool early =
-        before.how == dependency::kind::programmatic && launched != nullptr && before.on->early_start;
+    const bool early = before.how == dependency::kind::programmatic && launched != nullptr &&
+                       before.on->early_start;
     issued.start.join(early ? *before.on->early_start : before.on->completion);
     if (!early) continue;
     if (!one.after_primary) one.after_primary.emplace();
@@ -91,10 +91,12 @@ void scheduler::start(entry& one) {
   if (std::holds_alternative<marker>(issued.what) || fatal_error != cudaSuccess)
     return complete(issued, nullptr);
 
-  one.label = std::make_shared<const accessor_label>(label_of(issued, gpu_.epochs.begin(issued.start)));
+  one.label =
+      std::make_shared<const accessor_label>(label_of(issued, gpu_.epochs.begin(issued.start)));
   if (launched != nullptr) {
     reports_.kernel_started(*launched->call.code);
-    one.kernel = std::make_unique<grid>(gpu_, launched->call, one.label, issued.start, one.after_primary);
+    one.kernel =
+        std::make_unique<grid>(gpu_, launched->call, one.label, issued.start, one.after_primary);
     return;
   }
   if (std::holds_alternative<host_call>(issued.what)) return start_host_function(one);
@@ -118,7 +120,8 @@ void scheduler::run_kernel(entry& one, bool awaiting) {
   if (reached == grid_state::waiting || reached == grid_state::looping) return;
   if (reached == grid_state::hung && reports_.has_listener()) reports_.stop(std::nullopt);
   if (reached != grid_state::completed)
-    fatal_error = reached == grid_state::assertion_failed ? cudaErrorAssert : cudaErrorLaunchFailure;
+    fatal_error =
+        reached == grid_state::assertion_failed ? cudaErrorAssert : cudaErrorLaunchFailure;
 
   submission& issued = *one.issued;
   issued.early_start = issued.start;
@@ -131,7 +134,8 @@ void scheduler::run_kernel(entry& one, bool awaiting) {
 }
 
 void scheduler::start_host_function(const entry& one) {
-  if (host_.hooks() == nullptr) gpu_.notes.add(blind_spot::host_accesses, {"here", 0, one.label->at});
+  if (host_.hooks() == nullptr)
+    gpu_.notes.add(blind_spot::host_accesses, {"here", 0, one.label->at});
   host_function_just_started_ = one.issued;
   ++host_functions_running_;
   std::thread([this, issued = one.issued, label = one.label] {
@@ -188,13 +192,15 @@ void scheduler::complete(submission& finished, const accessor_label* label) {
 scheduler::entry* scheduler::stuck_kernel() {
   const auto may_get_on = [](const entry& one) { return one.kernel && one.times_looping < 2; };
   if (host_functions_running_ != 0 || std::ranges::any_of(pending_, may_get_on)) return nullptr;
-  const auto stuck = std::ranges::find_if(pending_, [](const entry& one) { return one.kernel != nullptr; });
+  const auto stuck =
+      std::ranges::find_if(pending_, [](const entry& one) { return one.kernel != nullptr; });
   return stuck != pending_.end() ? &*stuck : nullptr;
 }
 
 bool scheduler::program_has_other_threads() const {
   std::error_code unreadable;
-  const auto threads = std::distance(std::filesystem::directory_iterator("/proc/self/task", unreadable), {});
+  const auto threads =
+      std::distance(std::filesystem::directory_iterator("/proc/self/task", unreadable), {});
   return threads > (has_background_thread_ ? 2 : 1);
 }
 
@@ -210,7 +216,8 @@ void scheduler::wait_for(const std::vector<dependency>& awaited) {
     const auto now = std::chrono::steady_clock::now();
     entry* stuck = stuck_kernel();
     if (stuck == nullptr) last_hope = now;
-    if (stuck != nullptr && (now - last_hope > patience_with_other_threads || !program_has_other_threads())) {
+    if (stuck != nullptr &&
+        (now - last_hope > patience_with_other_threads || !program_has_other_threads())) {
       stuck->kernel->report_hang();
       reports_.stop(std::nullopt);
     }
@@ -225,7 +232,8 @@ void scheduler::catch_up() {
     advance(false);
   }
   if (idle()) return;
-  if (!std::exchange(has_background_thread_, true)) std::thread([this] { run_in_background(); }).detach();
+  if (!std::exchange(has_background_thread_, true))
+    std::thread([this] { run_in_background(); }).detach();
   changed_.notify_all();
 }
 

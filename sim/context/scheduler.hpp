@@ -5,8 +5,8 @@
 
 #include "sim/context/host_memory.hpp"
 #include "sim/context/host_threads.hpp"
-#include "sim/context/submission.hpp"
 #include "sim/context/reporter.hpp"
+#include "sim/context/submission.hpp"
 
 #include <condition_variable>
 #include <list>

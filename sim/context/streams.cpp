@@ -33,7 +33,8 @@ stream_event& stream_table::event(handle id) {
 
 handle stream_table::create(bool blocking, int priority) {
   const handle id = new_handle();
-  streams_.try_emplace(id, id, blocking ? stream_kind::blocking : stream_kind::non_blocking, priority);
+  streams_.try_emplace(id, id, blocking ? stream_kind::blocking : stream_kind::non_blocking,
+                       priority);
   return id;
 }
 

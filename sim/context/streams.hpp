@@ -45,7 +45,8 @@ class stream_table {
   std::vector<dependency> tails_of_all();
 
   // `made.after` holds any dependencies beyond the stream's.
-  submission_pointer issue(stream& into, submission made, dependency::kind own = dependency::kind::full);
+  submission_pointer issue(stream& into, submission made,
+                           dependency::kind own = dependency::kind::full);
   // For a submission that belongs to the stream and is not in its order, such as a graph's node.
   submission_pointer issue_beside(const stream& into, submission made);
 

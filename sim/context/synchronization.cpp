@@ -9,14 +9,16 @@ bool host_knows_done(context& state, const dependency& one) {
 }
 
 bool host_knows_done(context& state, const std::vector<dependency>& all) {
-  return std::ranges::all_of(all, [&](const dependency& one) { return host_knows_done(state, one); });
+  return std::ranges::all_of(all,
+                             [&](const dependency& one) { return host_knows_done(state, one); });
 }
 
 bool query(context& state, const std::vector<dependency>& asked) {
   state.work.advance(false);
   bool ready = true;
   for (const dependency& one : asked) {
-    if (!host_knows_done(state, one)) ready &= std::exchange(one.on->was_queried, true) && one.on->done();
+    if (!host_knows_done(state, one))
+      ready &= std::exchange(one.on->was_queried, true) && one.on->done();
   }
   if (ready) state.wait_for(asked);
   return ready;
@@ -83,7 +85,8 @@ float milliseconds_between(context& state, handle first_event, handle second_eve
   const std::vector both{recording_of(first_event), recording_of(second_event)};
   require(host_knows_done(state, both), cudaErrorNotReady,
           "the host has not waited for both events; call cudaEventSynchronize first");
-  return std::chrono::duration<float, std::milli>(both[1].on->done_at - both[0].on->done_at).count();
+  return std::chrono::duration<float, std::milli>(both[1].on->done_at - both[0].on->done_at)
+      .count();
 }
 
 }  // namespace lanewise::sim

@@ -23,8 +23,10 @@ class transfer_side {
       : setting_(setting),
         access_{setting.by, setting.known, {kind}},
         buffer_(staged != nullptr ? staged : setting.gpu.memory.near(address)),
-        usable_(buffer_ != nullptr ? !buffer_->freed : !setting.gpu.memory.in_device_range(address)) {
-    if (buffer_ != nullptr && !usable_) report_use_of_freed(setting.gpu, *buffer_, address, access_);
+        usable_(buffer_ != nullptr ? !buffer_->freed
+                                   : !setting.gpu.memory.in_device_range(address)) {
+    if (buffer_ != nullptr && !usable_)
+      report_use_of_freed(setting.gpu, *buffer_, address, access_);
   }
 
   [[nodiscard]] bool usable() const { return usable_; }
@@ -133,15 +135,17 @@ void carry_out(const fill& what, const transfer_setting& setting) {
 
 std::shared_ptr<storage> stage_source(const copy& what, host_memory& host) {
   const std::uint64_t address = what.source.address;
-  const std::uint64_t bytes = bytes_before_limit(what.source, address, span_of(what.source, what.size));
-  auto staged = std::make_shared<storage>(memory_kind::device, address,
-                                          std::make_shared<buffer_label>("the host's memory", bytes));
+  const std::uint64_t bytes =
+      bytes_before_limit(what.source, address, span_of(what.source, what.size));
+  auto staged = std::make_shared<storage>(
+      memory_kind::device, address, std::make_shared<buffer_label>("the host's memory", bytes));
   std::memcpy(staged->data_at(address), reinterpret_cast<const void*>(address), bytes);
   staged->set_defined(address, bytes);
-  host.for_each_part(address, bytes, skip, [&](storage& part, std::uint64_t first, std::uint64_t count) {
-    part.notice_host_writes(first, count);
-    staged->copy_definedness(part, first, first, count);
-  });
+  host.for_each_part(address, bytes, skip,
+                     [&](storage& part, std::uint64_t first, std::uint64_t count) {
+                       part.notice_host_writes(first, count);
+                       staged->copy_definedness(part, first, first, count);
+                     });
   return staged;
 }
 

@@ -48,8 +48,8 @@ void report_outside(const attempt& made, const storage* nearest) {
   if (nearest == nullptr)
     return report(made, finding_kind::out_of_bounds, nullptr, [&] { return nowhere(made); });
   const step& now = made.now;
-  if (nearest->freed_by && now.in_block.order.order_of(nearest->freed_by->when,
-                                                       now.thread(made.lane)) == ordering::none)
+  if (nearest->freed_by &&
+      now.in_block.order.order_of(nearest->freed_by->when, now.thread(made.lane)) == ordering::none)
     return report_race(made, *nearest, race_side{*nearest->freed_by, {access_kind::write}, 0});
   report(made, nearest->freed ? finding_kind::use_after_free : finding_kind::out_of_bounds, nearest,
          [&] {
@@ -81,9 +81,11 @@ void report_misaligned(const attempt& made, unsigned alignment, const storage* b
       where = fmt::format("at offset {} of {}, {}", offset_in(*buffer, made), buffer->label->name,
                           skew == 0 ? "which"
                                     : fmt::format("which starts {} bytes past a boundary, so that "
-                                                  "the address", skew));
+                                                  "the address",
+                                                  skew));
     }
-    finding found = describe(made, buffer, fmt::format("{} is not a multiple of {}", where, alignment));
+    finding found =
+        describe(made, buffer, fmt::format("{} is not a multiple of {}", where, alignment));
     if (is_guess) found.if_vector_bytes = made.bytes;
     return found;
   });
@@ -114,10 +116,10 @@ void report_race(const attempt& made, const storage& buffer, const past_access& 
             : fmt::format("{} access {}, and nothing orders them",
                           pairs[static_cast<std::size_t>(apart)], where),
         {{by(made.type, now.in_block.index, thread), now.site()},
-         {on_mbarrier ? fmt::format("asynchronous {}, whose barrier has not been waited for",
-                                    name_of(rival.type))
-                      : by(rival.type, rival.when.block - now.task().format.first_block,
-                           rival.when.agent),
+         {on_mbarrier
+              ? fmt::format("asynchronous {}, whose barrier has not been waited for",
+                            name_of(rival.type))
+              : by(rival.type, rival.when.block - now.task().format.first_block, rival.when.agent),
           rival.site}},
         buffer.label};
   };

@@ -62,7 +62,8 @@ void give_reduction(std::span<const step> waiters) {
     const barrier_use use = now.code.at_barrier;
     const bool holds = use == barrier_use::all ? truths == threads : truths > 0;
     const std::uint64_t result = use == barrier_use::count ? truths : holds ? 1 : 0;
-    for (const unsigned lane : lanes_in(now.lanes)) now.set(now.code.out[0], lane, {result, spoiled});
+    for (const unsigned lane : lanes_in(now.lanes))
+      now.set(now.code.out[0], lane, {result, spoiled});
   }
 }
 
@@ -98,7 +99,8 @@ class barrier_unit {
       const step now = step_at(one, part);
       const unsigned own = uniform(now, now.code.selector);
       if (own >= barriers_per_block)
-        now.abort(finding_kind::barrier, fmt::format("there is no barrier {}; a block has 16", own));
+        now.abort(finding_kind::barrier,
+                  fmt::format("there is no barrier {}; a block has 16", own));
       if (number.value_or(own) != own) return std::nullopt;
       number = own;
     }
@@ -110,8 +112,9 @@ class barrier_unit {
     for (const split& part : one.splits) check_same_point(first, step_at(one, part));
     const unsigned threads = uniform(first, first.code.in[0]);
     if (threads % warp_size != 0) {
-      first.abort(finding_kind::barrier,
-                  fmt::format("a barrier counts {} threads, which is not a multiple of 32", threads));
+      first.abort(
+          finding_kind::barrier,
+          fmt::format("a barrier counts {} threads, which is not a multiple of 32", threads));
     }
     at.expected_warps = threads / warp_size;
     ++at.arrived_warps;

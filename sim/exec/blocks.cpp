@@ -20,10 +20,10 @@ void reset_shared_memory(const launch& task, block& fresh) {
       fresh.shared[slot]->reset();
       continue;
     }
-    const auto label =
-        slot == dynamic_shared_slot
-            ? std::make_shared<buffer_label>("dynamic shared memory", task.shape.dynamic_shared_bytes)
-            : task.code.parent->shared_label(slot);
+    const auto label = slot == dynamic_shared_slot
+                           ? std::make_shared<buffer_label>("dynamic shared memory",
+                                                            task.shape.dynamic_shared_bytes)
+                           : task.code.parent->shared_label(slot);
     fresh.shared[slot] =
         std::make_unique<storage>(memory_kind::shared, base_of(window::shared) + address, label);
   }
@@ -79,20 +79,25 @@ bool is_looping(worker& self) {
     throw cannot_simulate(fmt::format(
         "no block of kernel {} has finished in {} warp instructions, and its loop{} may yet end; "
         "raise --max-steps",
-        self.task.code.name, limit, at.file.empty() ? "" : fmt::format(" ({}:{})", at.file, at.line)));
+        self.task.code.name, limit,
+        at.file.empty() ? "" : fmt::format(" ({}:{})", at.file, at.line)));
   }
   return found == loop_watch::verdict::repeats;
 }
 
 void report_hang(worker& self, block& stuck) {
-  const auto spinning = [](const warp& one) { return std::ranges::any_of(one.splits, &split::can_run); };
+  const auto spinning = [](const warp& one) {
+    return std::ranges::any_of(one.splits, &split::can_run);
+  };
   auto blamed = std::ranges::find_if(stuck.warps, spinning);
   if (blamed == stuck.warps.end())
     blamed = std::ranges::find_if(stuck.warps, [](const warp& one) { return one.live != 0; });
   const step now = step_of(self, stuck, *blamed, blamed->splits.front());
   now.report(finding_kind::hang, first_lane(now.lanes), 0, [&] {
-    finding made{"the kernel never ends: its loops repeat, and what decides them does not change", {}};
-    for (const site_id loop : self.loops.loops()) made.places.push_back({"this loop keeps running", loop});
+    finding made{"the kernel never ends: its loops repeat, and what decides them does not change",
+                 {}};
+    for (const site_id loop : self.loops.loops())
+      made.places.push_back({"this loop keeps running", loop});
     made.places.push_back({"stopped here", now.site()});
     return made;
   });

@@ -12,8 +12,8 @@ void start_block(worker& self, block& fresh, std::uint64_t index);
 // Gives every warp a turn. A block has stalled if it only polls global memory.
 block_progress advance_block(worker& self, block& running);
 
-// Call it after each round of turns. Returns whether the worker's blocks are going round in circles.
-// Throws cannot_simulate past the limit on steps.
+// Call it after each round of turns. Returns whether the worker's blocks are going round in
+// circles. Throws cannot_simulate past the limit on steps.
 bool is_looping(worker& self);
 void report_hang(worker& self, block& stuck);
 

@@ -21,7 +21,7 @@ bool is_running(const function* callee, const frame& from) {
 // frames are those of optimised code, where a call that has become a loop has none.
 std::uint64_t recursion_bytes_of(const step& now, const function* callee) {
   if (!is_running(callee, now.in)) return 0;
-  if (now.task().in_parallel) throw must_run_in_order{};
+  now.require_order();
   const event::resources& known = now.gpu().resources();
   if (known.empty()) now.meet(blind_spot::stack_depth);
   const auto found = known.find(ptx::demangled(callee->source->name));
@@ -69,7 +69,8 @@ void enter_frame(warp& in_warp, const frame& entered, lane_mask lanes) {
   if (code.stack_bytes == 0) return;
   for (const unsigned lane : lanes_in(lanes)) {
     thread_stack& stack = in_warp.stacks[lane];
-    for (const std::uint64_t size : {entered.stack_offset, entered.stack_offset + code.stack_bytes}) {
+    for (const std::uint64_t size :
+         {entered.stack_offset, entered.stack_offset + code.stack_bytes}) {
       stack.bytes.resize(size);
       stack.origins.resize(size, never_read);
     }

@@ -47,7 +47,8 @@ class grid::state {
   }
 
   grid_state run(bool awaiting) {
-    for (storage* one : task.gpu.memory.host_visible()) one->notice_host_writes(one->address, one->size);
+    for (storage* one : task.gpu.memory.host_visible())
+      one->notice_host_writes(one->address, one->size);
     code_.parent->place_shared_arrays(code_);
     host_buffers_touched.clear();
     if (!in_order_ && ran_in_parallel()) return grid_state::completed;
@@ -157,7 +158,8 @@ class grid::state {
     return grid_state::completed;
   }
 
-  // Turns the histories of the pages that it has touched into footprints, for other commands to see.
+  // Turns the histories of the pages that it has touched into footprints, for other commands to
+  // see.
   void publish(worker& self, bool suspended) {
     device& gpu = task.gpu;
     const bool released = !task.order.sequences->empty();
@@ -165,6 +167,7 @@ class grid::state {
       storage::page& page = buffer->page_at(address);
       const std::shared_ptr<access_history> history = std::exchange(page.history, nullptr);
       page.saved = false;
+      if (released || suspended) fill_planes(*history);
       for (footprint& one : footprints_of(*history, task.label)) {
         if (released || suspended) one.by_thread = history;
         add_footprint(page.footprints, one, task.order.start, gpu.settled);
@@ -199,7 +202,9 @@ grid_state grid::run(bool awaiting) { return state_->run(awaiting); }
 void grid::report_hang() { state_->report_hang(); }
 const vector_clock& grid::acquired() const { return state_->task.order.acquired; }
 bool grid::waited_before_dependents() const { return state_->task.waited_before_dependents; }
-const std::set<storage*>& grid::host_buffers_touched() const { return state_->host_buffers_touched; }
+const std::set<storage*>& grid::host_buffers_touched() const {
+  return state_->host_buffers_touched;
+}
 
 unsigned resident_blocks_per_multiprocessor(const kernel& code, std::uint64_t threads,
                                             std::uint64_t dynamic_shared_bytes,

@@ -23,11 +23,16 @@ bool is_behind(const split& a, const split& b) {
                                             : a.in->depth < b.in->depth;
 }
 
-lane_mask lanes_where(const lane_values& predicate) {
-  lane_mask lanes = 0;
+LANEWISE_VECTORISED lane_mask lanes_where(const lane_values& predicate) {
+  static constexpr lane_values bits = [] {
+    lane_values all{};
+    for (unsigned lane = 0; lane < warp_size; ++lane) all[lane] = std::uint64_t{1} << lane;
+    return all;
+  }();
+  std::uint64_t lanes = 0;
   for (unsigned lane = 0; lane < warp_size; ++lane)
-    lanes |= static_cast<lane_mask>(predicate[lane] & 1) << lane;
-  return lanes;
+    lanes |= (0 - (predicate[lane] & 1)) & bits[lane];
+  return static_cast<lane_mask>(lanes);
 }
 
 void watch_index(const step& now, const operand_values& in) {
@@ -85,8 +90,13 @@ class split_run {
   void run() {
     const unsigned lanes = lane_count(at_.lanes);
     const bool watched = self_.loops.watching();
+    const bool takes_runs = !watched && !self_.task.watches_indices;
     do {
       step now = step_of(self_, block_, warp_, at_);
+      if (now.code.starts.instructions != 0 && takes_runs) {
+        run_straight(now, lanes);
+        continue;
+      }
       if (now.code.counted) {
         counts& counted = self_.counted[now.site()];
         ++counted.warp_instructions;
@@ -105,6 +115,38 @@ class split_run {
   }
 
  private:
+  void run_straight(const step& first, unsigned lane_total) {
+    const straight_run& run = first.code.starts;
+    counts& counted = self_.counted[first.site()];
+    counted.warp_instructions += run.counted;
+    counted.thread_instructions += std::uint64_t{run.counted} * lane_total;
+    warp_.steps += run.instructions;
+    at_.next += run.instructions;
+    const function& code = *first.in.code;
+    const lane_mask lanes = first.lanes;
+    warp_register* registers = &warp_.registers[first.in.first_register];
+    for (const packed_compute& one : std::span(code.packed).subspan(run.first_packed, run.packed)) {
+      operand_values in;
+      lane_mask undefined = 0;
+      for (unsigned i = 0; i < in.size(); ++i) {
+        const std::uintptr_t base =
+            has_lane(one.register_inputs, i) ? reinterpret_cast<std::uintptr_t>(registers) : 0;
+        const auto* source = reinterpret_cast<const warp_register*>(base + one.in[i]);
+        in[i] = &source->values;
+        undefined |= source->undefined;
+      }
+      if ((undefined & lanes) != 0) [[unlikely]] {
+        compute_with_undefined(
+            {self_, block_, warp_, first.in, code.instructions[one.instruction], lanes});
+        continue;
+      }
+      warp_register& target = registers[one.out];
+      target.undefined &= ~lanes;
+      target.unread &= ~lanes;
+      one.compute(target.values, in, lanes, *one.how);
+    }
+  }
+
   lane_mask guarded_lanes(const step& now, std::uint32_t guard_register) {
     const operand guard{nullptr, guard_register, 1};
     now.require_defined(guard, "decides a branch");
@@ -155,8 +197,8 @@ class split_run {
   bool jump(const step& now, std::uint32_t target) {
     const bool yields = target <= at_.next &&
                         (warp_.idle_polls >= polls_before_yielding || warp_.steps >= slice_ends_);
-    return move_to(now, {at_.in, target, now.lanes,
-                         yields ? waiting_for::next_slice : waiting_for::nothing});
+    return move_to(
+        now, {at_.in, target, now.lanes, yields ? waiting_for::next_slice : waiting_for::nothing});
   }
 
   // Hands back a split for each lane, which `destination` makes; equal ones merge.

@@ -84,12 +84,14 @@ bool loop_watch::control_flow_repeats() const {
     for (const auto& [code, record] : executed_) {
       const function* in = record.in;
       const auto decides = [&](const operand& result) {
-        return result.index < in->result_registers || deciding_registers.contains({in, result.index});
+        return result.index < in->result_registers ||
+               deciding_registers.contains({in, result.index});
       };
       if (!decides_control_flow(*code) && std::ranges::none_of(code->out, decides)) continue;
       if (record.had_new_operands) return false;
       if (!deciding.insert(code).second) continue;
-      for_each_register_read(*code, [&](std::uint32_t index) { deciding_registers.emplace(in, index); });
+      for_each_register_read(*code,
+                             [&](std::uint32_t index) { deciding_registers.emplace(in, index); });
       grew = true;
     }
   }

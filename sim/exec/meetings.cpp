@@ -28,14 +28,15 @@ void join(meeting& met, const step& now) {
   }
 }
 
-// For each lane that is present: the live lanes that its mask names, and that have not come with the
-// same mask.
+// For each lane that is present: the live lanes that its mask names, and that have not come with
+// the same mask.
 std::array<lane_mask, warp_size> absentees_of(const meeting& met, lane_mask live) {
   std::array<lane_mask, warp_size> absent{};
   for (lane_mask rest = met.present; rest != 0;) {
     const lane_mask mask = met.members[first_lane(rest)];
     lane_mask agreeing = 0;
-    for (const unsigned lane : lanes_in(rest)) agreeing |= (met.members[lane] == mask ? 1U : 0U) << lane;
+    for (const unsigned lane : lanes_in(rest))
+      agreeing |= (met.members[lane] == mask ? 1U : 0U) << lane;
     for (const unsigned lane : lanes_in(agreeing & mask)) absent[lane] = mask & live & ~agreeing;
     rest &= ~agreeing;
   }
@@ -65,8 +66,9 @@ bool complete(worker& self, block& in_block, warp& in_warp, std::string_view opc
       if (absent[lane] == 0) continue;
       now.report(finding_kind::warp_mask, lane, 0, [&] {
         return finding{
-            fmt::format("the mask names lanes that are waiting elsewhere and never arrive: {:#010x}",
-                        absent[lane]),
+            fmt::format(
+                "the mask names lanes that are waiting elsewhere and never arrive: {:#010x}",
+                absent[lane]),
             {{"here", now.site()}}};
       });
     }
@@ -85,12 +87,13 @@ void check_masks(const step& now) {
   for (lane_mask rest = now.lanes; rest != 0;) {
     const lane_mask mask = mask_in(now, first_lane(rest));
     lane_mask agreeing = 0;
-    for (const unsigned lane : lanes_in(rest)) agreeing |= (mask_in(now, lane) == mask ? 1U : 0U) << lane;
+    for (const unsigned lane : lanes_in(rest))
+      agreeing |= (mask_in(now, lane) == mask ? 1U : 0U) << lane;
     rest &= ~agreeing;
     if (const lane_mask outside = agreeing & ~mask; outside != 0) {
       report_mask(now, first_lane(outside), [&] {
-        return fmt::format("lane {} is not in the mask that it gives, {:#010x}", first_lane(outside),
-                           mask);
+        return fmt::format("lane {} is not in the mask that it gives, {:#010x}",
+                           first_lane(outside), mask);
       });
     } else if (const lane_mask others = mask & now.lanes & ~agreeing; others != 0) {
       report_mask(now, first_lane(agreeing), [&] {

@@ -21,6 +21,33 @@ std::shared_ptr<access_history> history_for(launch& task, const storage::page& p
   return history;
 }
 
+LANEWISE_VECTORISED void compute_addresses(lane_values& addresses, const lane_values& base,
+                                           std::uint64_t offset, std::uint64_t kept,
+                                           std::uint64_t window_base) {
+  for_lanes(all_lanes,
+            [&](unsigned lane) { addresses[lane] = ((base[lane] + offset) & kept) + window_base; });
+}
+
+// Each has a bit set if any lane's address differs there.
+struct spread {
+  std::uint64_t from_first = 0;
+  std::uint64_t from_contiguous = 0;
+  std::uint64_t from_bounds = 0;  // only its top bit counts
+};
+
+LANEWISE_VECTORISED spread spread_of(const lane_values& addresses, std::uint64_t bytes,
+                                     std::uint64_t lowest, std::uint64_t highest) {
+  spread found;
+  const std::uint64_t first = addresses[0];
+  for (std::uint64_t next = first; const std::uint64_t one : addresses) {
+    found.from_first |= one ^ first;
+    found.from_contiguous |= one ^ next;
+    found.from_bounds |= (one - lowest) | (highest - one);
+    next += bytes;
+  }
+  return found;
+}
+
 }  // namespace
 
 memory_request::memory_request(const step& now, const address_operand& at, access_type of_type,
@@ -28,12 +55,8 @@ memory_request::memory_request(const step& now, const address_operand& at, acces
     : type(of_type),
       bytes(size),
       lanes(now.lanes & ~now.require_defined(at.base, "decides an address")) {
-  const lane_values& base = now.read(at.base).values;
-  const std::uint64_t offset = at.offset;
-  const std::uint64_t kept = low_bits(at.base.bits);
-  const std::uint64_t window_base = base_of(window_of(at.space));
-  for (unsigned lane = 0; lane < warp_size; ++lane)
-    addresses[lane] = ((base[lane] + offset) & kept) + window_base;
+  compute_addresses(addresses, now.read(at.base).values, at.offset, low_bits(at.base.bits),
+                    base_of(window_of(at.space)));
   if (now.gpu().profiles && at.space != ptx::space::constant)
     count_request(now.self.counted[now.site()], addresses, lanes, std::bit_ceil(bytes));
 }
@@ -71,25 +94,15 @@ void page_guard::prepare(const step& now, storage& buffer, std::uint64_t address
 
 bool memory_port::next_run() {
   guard_.reset();
-  const std::uint64_t misalignment = wanted_.alignment - 1;
-  const auto is_inside = [this](std::uint64_t at) {
-    return at - first_ < size_ && wanted_.bytes <= size_ - (at - first_);
-  };
   for (; remaining_ != 0; remaining_ &= remaining_ - 1) {
     const unsigned lane = first_lane(remaining_);
     const std::uint64_t at = address(lane);
     if (!is_inside(at) && !find_memory(lane)) continue;
-    if ((at & misalignment) != 0) {
+    if ((at & (wanted_.alignment - 1)) != 0) {
       report_misaligned({now_, lane, wanted_.type, at, wanted_.bytes}, wanted_.alignment, buffer_);
       continue;
     }
-    // An aligned access never crosses a page.
-    const std::uint64_t same_page_and_aligned = misalignment | ~std::uint64_t{page_bytes - 1};
-    run_ = 0;
-    for (const unsigned next : lanes_in(remaining_)) {
-      if (((address(next) ^ at) & same_page_and_aligned) != 0 || !is_inside(address(next))) break;
-      run_ |= 1U << next;
-    }
+    choose_run(at);
     remaining_ &= ~run_;
     if (buffer_ == nullptr) return true;
     check_hidden_alignment();
@@ -97,6 +110,47 @@ bool memory_port::next_run() {
     return true;
   }
   return false;
+}
+
+// The next lanes that are aligned, and in the same object and page as the first, which is `at`.
+void memory_port::choose_run(std::uint64_t at) {
+  // An aligned access never crosses a page.
+  const std::uint64_t same_page_and_aligned =
+      (wanted_.alignment - 1) | ~std::uint64_t{page_bytes - 1};
+  if (remaining_ == all_lanes) {
+    const spread found =
+        spread_of(wanted_.addresses, wanted_.bytes, first_, first_ + size_ - wanted_.bytes);
+    run_ = all_lanes;
+    contiguous_ = found.from_contiguous == 0;
+    if ((found.from_first & same_page_and_aligned) == 0 && found.from_bounds >> 63 == 0) return;
+  }
+  run_ = 0;
+  contiguous_ = true;
+  std::uint64_t expected = at;
+  for (const unsigned next : lanes_in(remaining_)) {
+    if (((address(next) ^ at) & same_page_and_aligned) != 0 || !is_inside(address(next))) break;
+    contiguous_ &= address(next) == expected && (run_ == 0 || has_lane(run_, next - 1));
+    expected += wanted_.bytes;
+    run_ |= 1U << next;
+  }
+}
+
+bool memory_port::surely_defined() const {
+  const std::uint64_t at = address(first_lane(run_));
+  if (contiguous_) return buffer_->all_defined(at, std::uint64_t{lane_count(run_)} * wanted_.bytes);
+  const std::uint64_t first = std::max(page_of(at), first_);
+  return buffer_->all_defined(first, std::min(page_of(at) + page_bytes, first_ + size_) - first);
+}
+
+void memory_port::set_defined() const {
+  if (contiguous_)
+    return buffer_->set_defined(address(first_lane(run_)),
+                                std::uint64_t{lane_count(run_)} * wanted_.bytes);
+  if (surely_defined()) return;
+  for (const unsigned lane : lanes_in(run_)) {
+    for (unsigned offset = 0; offset < wanted_.bytes; offset += 8)
+      buffer_->set_undefined(address(lane) + offset, std::min(wanted_.bytes, 8U), {});
+  }
 }
 
 // Alignment that this run has, and that optimised code on a GPU might not.
@@ -112,11 +166,17 @@ void memory_port::check_hidden_alignment() const {
   }
 }
 
-void memory_port::observe(const std::uint32_t* unchanged_bytes) const {
+void memory_port::observe(const std::uint32_t* changed_bytes) const {
   if (!guard_) return;
-  const page_access made{wanted_.type, now_.site(),       wanted_.bytes,
-                         now_.in_warp.index, run_, wanted_.addresses,
-                         page_of(address(first_lane(run_))), unchanged_bytes};
+  const page_access made{wanted_.type,
+                         now_.site(),
+                         wanted_.bytes,
+                         now_.in_warp.index,
+                         run_,
+                         wanted_.addresses,
+                         page_of(address(first_lane(run_))),
+                         contiguous_,
+                         changed_bytes};
   show_to_observers({now_, *buffer_, guard_->page(), made});
 }
 
@@ -205,7 +265,8 @@ void memory_port::set_undefined_on_stack(unsigned lane, unsigned offset, unsigne
   origin_id* origins =
       &now_.in_warp.stacks[lane].origins[stack_offset_ + (address(lane) - first_) + offset];
   for (unsigned byte = 0; byte < bytes; ++byte)
-    origins[byte] = (undefined.mask >> 8 * byte & 0xff) != 0 ? undefined.origin : thread_stack::written;
+    origins[byte] =
+        (undefined.mask >> 8 * byte & 0xff) != 0 ? undefined.origin : thread_stack::written;
 }
 
 undefined_bits memory_port::with_origin(undefined_bits undefined) const {

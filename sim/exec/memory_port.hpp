@@ -18,23 +18,27 @@ inline std::uint64_t generic_address(const step& now, const address_operand& at,
          base_of(window_of(at.space));
 }
 
-// For 1, 2, 4 or 8 bytes. Each common size gets a copy of its own, which needs no call.
+template <class Item>
+Item item_at(const std::byte* data) {
+  Item item;
+  std::memcpy(&item, data, sizeof(item));
+  return item;
+}
+
+// Calls `action` with a zero of the unsigned type of 1, 2, 4 or 8 bytes.
+template <class Action>
+auto with_width(unsigned bytes, Action action) {
+  if (bytes == 4) return action(std::uint32_t{});
+  if (bytes == 8) return action(std::uint64_t{});
+  return bytes == 2 ? action(std::uint16_t{}) : action(std::uint8_t{});
+}
+
 inline std::uint64_t read_bytes(const std::byte* data, unsigned bytes) {
-  std::uint64_t value = 0;
-  if (bytes == 4) {
-    std::memcpy(&value, data, 4);
-  } else {
-    bytes == 8 ? std::memcpy(&value, data, 8) : std::memcpy(&value, data, bytes);
-  }
-  return value;
+  return with_width(bytes, [=]<class Item>(Item) -> std::uint64_t { return item_at<Item>(data); });
 }
 
 inline void write_bytes(std::byte* data, std::uint64_t value, unsigned bytes) {
-  if (bytes == 4) {
-    std::memcpy(data, &value, 4);
-  } else {
-    bytes == 8 ? std::memcpy(data, &value, 8) : std::memcpy(data, &value, bytes);
-  }
+  with_width(bytes, [=]<class Item>(Item) { std::memcpy(data, &value, sizeof(Item)); });
 }
 
 // One warp's access.
@@ -49,7 +53,7 @@ struct memory_request {
   unsigned alignment = bytes;
   unsigned item_bytes = bytes;
   lane_mask lanes;
-  lane_values addresses;  // generic
+  alignas(32) lane_values addresses;  // generic
 };
 
 // Gives a page the launch's history. While blocks run in parallel it also locks the page, and saves
@@ -80,8 +84,8 @@ class memory_port {
 
   // Reports and skips the lanes that are at fault. Returns false when no lanes are left.
   bool next_run();
-  // Shows the run to the checkers. `unchanged_bytes` is as in page_access.
-  void observe(const std::uint32_t* unchanged_bytes = nullptr) const;
+  // Shows the run to the checkers. `changed_bytes` is as in page_access.
+  void observe(const std::uint32_t* changed_bytes = nullptr) const;
 
   [[nodiscard]] lane_mask lanes() const { return run_; }
   [[nodiscard]] std::uint64_t address(unsigned lane) const { return wanted_.addresses[lane]; }
@@ -90,8 +94,16 @@ class memory_port {
   [[nodiscard]] bool in_shared_memory() const {
     return buffer_ != nullptr && buffer_->kind == memory_kind::shared;
   }
-  // Only in global and shared memory.
-  [[nodiscard]] const access_history& history() const { return *history_; }
+  // These five are only for global and shared memory.
+  [[nodiscard]] access_history& history() const { return *history_; }
+  // Whether the whole warp takes one array of such items.
+  [[nodiscard]] bool is_dense(std::size_t item_bytes) const {
+    return contiguous_ && run_ == all_lanes && wanted_.bytes == item_bytes;
+  }
+  // Of the whole page, unless the run is contiguous; so it may be false when the run is defined.
+  [[nodiscard]] bool surely_defined() const;
+  void set_defined() const;
+  [[nodiscard]] std::byte* data_at(std::uint64_t at) const { return data_ + (at - first_); }
 
   // These three take an item of 1, 2, 4 or 8 bytes, at an offset within the lane's access.
   [[nodiscard]] std::uint64_t peek(unsigned lane, unsigned offset, unsigned bytes) const {
@@ -110,11 +122,19 @@ class memory_port {
     if (item.undefined.mask != 0 && stores_ != nullptr) stores_->any_undefined = true;
   }
 
+  // For an access that may be meant to see another block's.
+  void require_order_if_global() const {
+    if (buffer_ != nullptr && !in_shared_memory()) now_.require_order();
+  }
+
   // These tell the scheduler whether the warp is spinning on memory or getting on.
   void count_poll() const;
   void count_change() const;
 
  private:
+  [[nodiscard]] bool is_inside(std::uint64_t at) const {
+    return at - first_ < size_ && wanted_.bytes <= size_ - (at - first_);
+  }
   [[nodiscard]] std::byte* data_for(unsigned lane) const {
     return (on_stack_ ? now_.in_warp.stacks[lane].bytes.data() + stack_offset_ : data_) +
            (address(lane) - first_);
@@ -125,6 +145,7 @@ class memory_port {
                               undefined_bits undefined) const;
   [[nodiscard]] undefined_bits with_origin(undefined_bits undefined) const;
 
+  void choose_run(std::uint64_t at);
   bool find_memory(unsigned lane);
   bool find_on_stack(unsigned lane);
   bool choose(unsigned lane, storage* nearest);
@@ -134,6 +155,7 @@ class memory_port {
   const memory_request& wanted_;
   lane_mask remaining_;
   lane_mask run_ = 0;
+  bool contiguous_ = false;
 
   // The object that the run lies in: its first address, its size, and where its bytes are.
   std::uint64_t first_ = 0;

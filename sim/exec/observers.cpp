@@ -26,8 +26,6 @@ void find_races_within_launch(const checked_access& access) {
     const checked_access& access_;
   };
 
-  if (access.made.type.kind == access_kind::read && access.buffer.kind == memory_kind::constant)
-    return record_constant_read(*access.page.history, access.now.in_block.order, access.made);
   reporter listener(access);
   check_for_races(*access.page.history, access.now.in_block.order, access.made,
                   access.now.task().in_parallel, listener);
@@ -35,9 +33,9 @@ void find_races_within_launch(const checked_access& access) {
 
 // Two kernels may store one value, as two threads may.
 bool stores_the_same(const page_access& made, unsigned lane, const footprint& rival) {
-  return made.unchanged_bytes != nullptr && rival.by->is == accessor_label::kind::kernel &&
+  return made.changed_bytes != nullptr && rival.by->is == accessor_label::kind::kernel &&
          rival.type.kind == access_kind::write &&
-         (~made.unchanged_bytes[lane] & low_bits(made.bytes)) == 0;
+         (made.changed_bytes[lane] & low_bits(made.bytes)) == 0;
 }
 
 void find_races_with_other_commands(const checked_access& access) {

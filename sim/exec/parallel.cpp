@@ -42,7 +42,8 @@ void run_blocks(worker& self, shared_work& work, bool tells_progress) {
     }
   };
   try {
-    for (std::uint64_t first = 0; !work.failed && (first = work.next.fetch_add(work.batch)) < blocks;) {
+    for (std::uint64_t first = 0;
+         !work.failed && (first = work.next.fetch_add(work.batch)) < blocks;) {
       for (std::uint64_t index = first; index < std::min(first + work.batch, blocks); ++index)
         run_one(index);
     }

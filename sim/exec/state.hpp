@@ -139,7 +139,8 @@ struct worker {
     bool any_undefined = false;
   };
 
-  explicit worker(launch& of) : task(of), counted(of.gpu.sites.size()), loops(of.gpu.limits.steps) {}
+  explicit worker(launch& of)
+      : task(of), counted(of.gpu.sites.size()), loops(of.gpu.limits.steps) {}
 
   launch& task;
   frame root{task.code.entry};

@@ -9,7 +9,8 @@ coordinates position_in(const coordinates& extents, std::uint64_t index) {
 }
 
 thread_name step::name_of(std::uint64_t block_index, unsigned thread_index) const {
-  return {position_in(task().shape.grid, block_index), position_in(task().shape.block, thread_index)};
+  return {position_in(task().shape.grid, block_index),
+          position_in(task().shape.block, thread_index)};
 }
 
 void step::abort(finding_kind kind, const std::string& message) const {

@@ -24,9 +24,10 @@ struct step {
   [[nodiscard]] device& gpu() const { return self.task.gpu; }
   [[nodiscard]] unsigned thread(unsigned lane) const { return in_warp.index * warp_size + lane; }
   [[nodiscard]] thread_name name_of(std::uint64_t block_index, unsigned thread_index) const;
-  [[nodiscard]] step for_lane(unsigned lane) const {
-    return {self, in_block, in_warp, in, code, 1U << lane};
+  [[nodiscard]] step for_lanes(lane_mask some) const {
+    return {self, in_block, in_warp, in, code, some};
   }
+  [[nodiscard]] step for_lane(unsigned lane) const { return for_lanes(1U << lane); }
 
   // The innermost line of the user's, or failing that the instruction's own.
   [[nodiscard]] site_id site() const {
@@ -73,12 +74,17 @@ struct step {
   }
   void report_use(origin_id source, unsigned lane, const char* effect) const;
 
+  // Call it before anything whose outcome could depend on how blocks are scheduled.
+  void require_order() const {
+    if (self.task.in_parallel) throw must_run_in_order{};
+  }
+
   // `describe` returns a finding. It runs only for the first of its kind at this site and `other`,
   // which is a site or the identity of a trace; and for a repeat of higher rank.
   template <class Describe>
   void report(finding_kind kind, unsigned lane, std::uint64_t other, Describe describe,
               unsigned rank = 0) const {
-    if (self.task.in_parallel) throw must_run_in_order{};
+    require_order();
     const auto [low, high] = std::minmax({std::uint64_t{site()}, other});
     if (finding* made = gpu().findings.add({kind, &self.task.code, low, high}, describe, rank)) {
       made->kernel = self.task.code.name;

@@ -24,12 +24,13 @@ std::uint64_t moved(const instruction& code, operand_bits values, const operand_
     registers[i][0] = i < data_operands ? masks[i] : values[i];
   }
   lane_values result;
-  code.compute(result, {registers.data(), &registers[1], &registers[2], &registers[3]}, 1, code.how);
+  code.compute(result, {registers.data(), &registers[1], &registers[2], &registers[3]}, 1,
+               code.how);
   return result[0];
 }
 
 std::uint64_t propagated(const instruction& code, const operand_bits& values,
-                               const operand_bits& masks) {
+                         const operand_bits& masks) {
   const std::uint64_t any = masks[0] | masks[1] | masks[2] | masks[3];
   switch (code.undefined) {
     case propagation::upward: return any | (0 - any);
@@ -57,7 +58,7 @@ undefined_bits step::explain_undefined(const operand& one, unsigned lane) const 
 
 void step::set_undefined(const operand& result, unsigned lane, undefined_bits bits) const {
   set_undefined_register(in_warp, in.first_register + result.index, lane,
-                    {bits.mask & low_bits(result.bits), bits.origin});
+                         {bits.mask & low_bits(result.bits), bits.origin});
 }
 
 origin_id step::origin_here(origin::source from, const storage* buffer) const {
@@ -79,10 +80,11 @@ void step::report_use(origin_id source, unsigned lane, const char* effect) const
 }
 
 void copy_register(const step& now, const frame& from, const operand& source, const frame& to,
-              const operand& target) {
+                   const operand& target) {
   warp& in_warp = now.in_warp;
-  const warp_register& original =
-      source.is_register() ? in_warp.registers[from.first_register + source.index] : *source.constant;
+  const warp_register& original = source.is_register()
+                                      ? in_warp.registers[from.first_register + source.index]
+                                      : *source.constant;
   warp_register& copy = in_warp.registers[to.first_register + target.index];
   if (&original == &copy) return;
   for_lanes(now.lanes, [&](unsigned lane) { copy.values[lane] = original.values[lane]; });
@@ -91,7 +93,7 @@ void copy_register(const step& now, const frame& from, const operand& source, co
   for (const unsigned lane : lanes_in(original.undefined & ~original.unread & now.lanes)) {
     const undefined_bits bits = in_warp.undefined[from.first_register + source.index][lane];
     set_undefined_register(in_warp, to.first_register + target.index, lane,
-                      {bits.mask & low_bits(target.bits), bits.origin});
+                           {bits.mask & low_bits(target.bits), bits.origin});
   }
 }
 

@@ -30,7 +30,8 @@ void move_vector(builder& out, ptx::opcode& code, const ptx::operand& to,
                  const ptx::operand& from) {
   const ptx::type whole = code.type_at(0);
   if (items_of(to).empty() || items_of(from).empty()) throw ptx::unknown_instruction{};
-  if (to.kind == ptx::operand::form::list) return unpack(out, whole, to.items, out.source(from, whole));
+  if (to.kind == ptx::operand::form::list)
+    return unpack(out, whole, to.items, out.source(from, whole));
   pack(out, whole, out.destination(to), from.items);
 }
 
@@ -84,7 +85,8 @@ void add_with_carry(builder& out, ptx::opcode& code, const ptx_operands& given) 
   const bool high = code.take_one_of({"lo", "hi"}) == "hi";
   const operand a = out.source(operand_at(given, 1), type);
   const operand b = out.source(operand_at(given, 2), type);
-  const operand c = code.name.starts_with("mad") ? out.source(operand_at(given, 3), type) : operand{};
+  const operand c =
+      code.name.starts_with("mad") ? out.source(operand_at(given, 3), type) : operand{};
   const operand carry = code.name.ends_with('c') ? out.carry_flag() : operand{};
   const operand sum = out.temporary();
   out.compute(with_carry(code.name, high, type, false), sum, {a, b, c, carry});
@@ -109,7 +111,8 @@ void convert_address(builder& out, ptx::opcode& code, const ptx_operands& given)
 }
 
 void decode_move(builder& out, ptx::opcode& code, const ptx_operands& given) {
-  if (operand_at(given, 1).kind == ptx::operand::form::list || given[0].kind == ptx::operand::form::list)
+  if (operand_at(given, 1).kind == ptx::operand::form::list ||
+      given[0].kind == ptx::operand::form::list)
     return move_vector(out, code, given[0], given[1]);
   decode_plain_arithmetic(out, code, given);
 }
@@ -148,11 +151,16 @@ void decode_plain_arithmetic(builder& out, ptx::opcode& code, const ptx_operands
 }
 
 opcode_family arithmetic_opcodes() {
-  return {{"mov", decode_move},      {"set", compare},
-          {"setp", compare},         {"cvta", convert_address},
-          {"isspacep", convert_address}, {"add", decode_sum},
-          {"sub", decode_sum},       {"mad", decode_sum},
-          {"addc", add_with_carry},  {"subc", add_with_carry},
+  return {{"mov", decode_move},
+          {"set", compare},
+          {"setp", compare},
+          {"cvta", convert_address},
+          {"isspacep", convert_address},
+          {"add", decode_sum},
+          {"sub", decode_sum},
+          {"mad", decode_sum},
+          {"addc", add_with_carry},
+          {"subc", add_with_carry},
           {"madc", add_with_carry}};
 }
 

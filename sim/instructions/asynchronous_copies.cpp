@@ -25,7 +25,8 @@ void leave_in_flight(const step& now, memory_port& port, const memory_request& m
   if (port.buffer() == nullptr) return;
   for (const unsigned lane : lanes_in(port.lanes())) {
     copy_queue& queue = queue_of(now, lane, bulk);
-    const agent_epoch issued{now.in_block.order.block(), now.thread(lane), now.in_block.order.now()};
+    const agent_epoch issued{now.in_block.order.block(), now.thread(lane),
+                             now.in_block.order.now()};
     queue.accesses.push_back(
         {port.buffer(), port.address(lane), made.bytes, made.type.kind, issued, queue.committed});
   }
@@ -78,19 +79,21 @@ void copy_async(const step& now, const copy_form& form) {
     const unsigned bytes = size_of(first_lane(rest));
     step same = now;
     same.lanes = 0;
-    for (const unsigned lane : lanes_in(rest)) same.lanes |= (size_of(lane) == bytes ? 1U : 0U) << lane;
+    for (const unsigned lane : lanes_in(rest))
+      same.lanes |= (size_of(lane) == bytes ? 1U : 0U) << lane;
     rest &= ~same.lanes;
     if (bytes > form.bytes) {
-      same.abort(finding_kind::out_of_bounds,
-                 fmt::format("an asynchronous copy of {} bytes has a source of {}", form.bytes, bytes));
+      same.abort(
+          finding_kind::out_of_bounds,
+          fmt::format("an asynchronous copy of {} bytes has a source of {}", form.bytes, bytes));
     }
     if (bytes == 0) continue;
     memory_request wanted(same, form.source, {access_kind::read, strength::in_flight}, bytes);
     wanted.alignment = form.bytes;
     read_source(same, wanted, false, moved);
   }
-  write_target(now, {now, form.target, {access_kind::write, strength::in_flight}, form.bytes}, false,
-               moved);
+  write_target(now, {now, form.target, {access_kind::write, strength::in_flight}, form.bytes},
+               false, moved);
 }
 
 // From now on the access counts as made at `done`.
@@ -215,7 +218,8 @@ void decode_bulk_copy(builder& out, ptx::opcode& code, const ptx_operands& given
   code.drop_cache_hints();
   const ptx::space to = code.take_space();
   const ptx::space from = code.take_space();
-  bulk_form form{out.address(operand_at(given, 0), to), out.address(operand_at(given, 1), from), {}};
+  bulk_form form{
+      out.address(operand_at(given, 0), to), out.address(operand_at(given, 1), from), {}};
   if (code.take("mbarrier::complete_tx::bytes")) {
     form.awaited = out.address(operand_at(given, 3), ptx::space::shared);
   } else if (!code.take("bulk_group")) {
@@ -225,7 +229,8 @@ void decode_bulk_copy(builder& out, ptx::opcode& code, const ptx_operands& given
                    form.awaited.value_or(address_operand{}).base},
             .selector = form.source.base,
             .run = [form](const step& now) {
-              for (const unsigned lane : lanes_in(now.lanes)) copy_bulk(now.for_lane(lane), form, lane);
+              for (const unsigned lane : lanes_in(now.lanes))
+                copy_bulk(now.for_lane(lane), form, lane);
             }});
 }
 

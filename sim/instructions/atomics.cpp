@@ -13,6 +13,8 @@ struct update_form {
   bool compares;
   bool exchanges;
   bool adds_floats;
+  bool adds_integers;
+  bool commutes;  // with others of its kind, whatever they hold
 };
 
 template <class Real, class Bits>
@@ -46,7 +48,8 @@ bool update_item(const step& now, memory_port& port, const update_form& form, un
   operands[0][0] = old.value;
   operands[1][0] = given.value;
   operands[2][0] = swapped.value;
-  code.compute(operands[0], {operands.data(), &operands[1], &operands[2], &operands[2]}, 1, code.how);
+  code.compute(operands[0], {operands.data(), &operands[1], &operands[2], &operands[2]}, 1,
+               code.how);
   tracked_value updated{operands[0][0] & low_bits(8 * bytes)};
   for (const undefined_bits& part :
        {swapped.undefined, given.undefined, form.exchanges ? undefined_bits{} : old.undefined}) {
@@ -58,16 +61,60 @@ bool update_item(const step& now, memory_port& port, const update_form& form, un
   return updated.value != old.value;
 }
 
-void update_run(const step& now, memory_port& port, const update_form& form) {
+// The commonest case: no value is undefined, and there is nothing to release or to acquire.
+template <class Item>
+bool add_integers(const step& now, const memory_port& port) {
+  const lane_values& added = now.read(now.code.in[0]).values;
+  lane_values unused;
+  lane_values& result =
+      now.code.out.empty() ? unused : now.for_lanes(port.lanes()).write(now.code.out[0]);
+  Item any = 0;
+  for (const unsigned lane : lanes_in(port.lanes())) {
+    std::byte* data = port.data_at(port.address(lane));
+    const auto more = static_cast<Item>(added[lane]);
+    result[lane] = item_at<Item>(data);
+    write_bytes(data, result[lane] + more, sizeof(Item));
+    any |= more;
+  }
+  return any != 0;
+}
+
+bool is_result_used(const step& now) {
+  result_use use = now.code.use_of_result;
+  for (const frame* in = &now.in; use == result_use::returned && in->caller != nullptr;
+       in = in->caller)
+    use = in->caller->code->instructions[in->call_index].use_of_result;
+  return use == result_use::used;
+}
+
+// Blocks may update a page in any order if all do so in one way that commutes, and none looks.
+void require_order_unless_it_commutes(const step& now, const memory_port& port,
+                                      const update_form& form) {
+  if (!now.task().in_parallel || port.in_shared_memory()) return;
+  const auto* how = reinterpret_cast<const void*>(now.code.compute);
+  const void* before = std::exchange(port.history().update, how);
+  if (!form.commutes || (before != nullptr && before != how) || is_result_used(now))
+    now.require_order();
+}
+
+// Returns whether it changed anything.
+bool update_run(const step& now, memory_port& port, const update_form& form) {
   const bool returns_old = !now.code.out.empty();
   const unsigned bytes = form.type.item.bytes();
-  std::array<std::uint32_t, warp_size> unchanged_bytes;
+  if (form.adds_integers && form.type.items == 1 && !form.order.releases &&
+      !now.in_block.order.has_releases() &&
+      (now.read(now.code.in[0]).undefined & port.lanes()) == 0 && port.surely_defined()) {
+    port.observe();
+    return with_width(bytes, [&]<class Item>(Item) { return add_integers<Item>(now, port); });
+  }
+  std::array<std::uint32_t, warp_size> changed_bytes;
   for (const unsigned lane : lanes_in(port.lanes())) {
     if (returns_old) read_signal(now, port, lane, form.order);
-    const bool same = port.peek(lane, 0, bytes) == now.tracked(now.code.in[0], lane, 8 * bytes).value;
-    unchanged_bytes[lane] = same ? ~0U : 0;
+    const bool same =
+        port.peek(lane, 0, bytes) == now.tracked(now.code.in[0], lane, 8 * bytes).value;
+    changed_bytes[lane] = same ? 0 : ~0U;
   }
-  port.observe(form.exchanges ? unchanged_bytes.data() : nullptr);
+  port.observe(form.exchanges ? changed_bytes.data() : nullptr);
   bool any_changed = false;
   for (const unsigned lane : lanes_in(port.lanes())) {
     bool changed = false;
@@ -77,20 +124,23 @@ void update_run(const step& now, memory_port& port, const update_form& form) {
     if (returns_old) read_signal(now, port, lane, form.order);  // the earlier lanes', and its own
     any_changed |= changed;
   }
-  any_changed ? port.count_change() : port.count_poll();
+  return any_changed;
 }
 
 void update(const step& now, const update_form& form) {
-  const access_kind kind = form.compares ? access_kind::compare_and_swap : access_kind::atomic_write;
+  const access_kind kind =
+      form.compares ? access_kind::compare_and_swap : access_kind::atomic_write;
   memory_request wanted(now, form.at, {kind, form.order.how}, form.type.bytes());
   wanted.item_bytes = form.type.item.bytes();
   lane_mask skipped = now.lanes;
   for (memory_port port(now, wanted); port.next_run();) {
     if (port.buffer() == nullptr) {
-      now.abort(finding_kind::out_of_bounds,
-                "an atomic is applied to a local variable; it works only on global and shared memory");
+      now.abort(
+          finding_kind::out_of_bounds,
+          "an atomic is applied to a local variable; it works only on global and shared memory");
     }
-    update_run(now, port, form);
+    require_order_unless_it_commutes(now, port, form);
+    update_run(now, port, form) ? port.count_change() : port.count_poll();
     skipped &= ~port.lanes();
   }
   for (const unsigned lane : lanes_in(skipped)) {
@@ -110,7 +160,9 @@ void decode_update(builder& out, ptx::opcode& code, const ptx_operands& given) {
                          order,
                          what.operands.size() == 3,
                          what.undefined == propagation::moved_two,
-                         type.item.is_float() && code.name == "add"};
+                         type.item.is_float() && code.name == "add",
+                         !type.item.is_float() && code.name == "add",
+                         !type.item.is_float() && code.name != "atom" && code.name != "red"};
   instruction made{.selector = form.at.base,
                    .compute = what.function,
                    .how = what.how,
@@ -131,7 +183,6 @@ void decode_fence(builder& out, ptx::opcode& code, const ptx_operands&) {
   const std::string_view order = code.take_one_of({"sc", "acq_rel", "acquire", "release"});
   const std::optional<scope> reach = take_scope(out, code);
   if (!reach) throw ptx::unknown_instruction{};
-  out.target.traits.sensitive_to_order = true;
   out.emit({.run = [within = *reach, acquires = order != "release",
                     releases = order != "acquire"](const step& now) {
     for (const unsigned lane : lanes_in(now.lanes))

@@ -13,7 +13,8 @@ barrier_use take_barrier_use(ptx::opcode& code) {
   return reduction == "and" ? barrier_use::all : barrier_use::any;
 }
 
-// Its `in` holds how many threads take part, or zero for the whole block, and a reduction's predicate.
+// Its `in` holds how many threads take part, or zero for the whole block, and a reduction's
+// predicate.
 void decode_barrier(builder& out, ptx::opcode& code, const ptx_operands& given) {
   code.take("cta");
   instruction made{.what = action::barrier,

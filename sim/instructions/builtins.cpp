@@ -25,8 +25,7 @@ class caller {
   [[nodiscard]] std::string string_at(std::uint64_t address) const {
     std::string text;
     while (text.size() < longest_string) {
-      const auto character =
-          static_cast<char>(load(address++, 1));
+      const auto character = static_cast<char>(load(address++, 1));
       if (character == '\0') break;
       text += character;
     }
@@ -106,8 +105,10 @@ std::uint64_t allocate_block(const step& now, unsigned lane) {
     now.note("malloc() returns null here: the heap is full; see cudaLimitMallocHeapSize");
     return 0;
   }
-  const storage* block = gpu.memory.allocate(memory_kind::heap, {"a block from a kernel's malloc()", bytes});
-  if (block == nullptr) throw cannot_simulate("a kernel's malloc() fills the device; raise --memory");
+  const storage* block =
+      gpu.memory.allocate(memory_kind::heap, {"a block from a kernel's malloc()", bytes});
+  if (block == nullptr)
+    throw cannot_simulate("a kernel's malloc() fills the device; raise --memory");
   gpu.heap_used += heap_bytes_for(bytes);
   return block->address;
 }

@@ -1,4 +1,5 @@
-// Shuffles, votes, matches, reductions and __syncwarp. exec/meetings.cpp brings their lanes together.
+// Shuffles, votes, matches, reductions and __syncwarp. exec/meetings.cpp brings their lanes
+// together.
 #include "sim/exec/meetings.hpp"
 #include "sim/instructions/opcodes.hpp"
 

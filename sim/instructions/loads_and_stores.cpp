@@ -36,14 +36,37 @@ bool load_parameter(const step& now, const transfer_form& form) {
   return true;
 }
 
+template <class Item>
+void load_defined(lane_values& result, const memory_port& port, unsigned offset, bool is_signed) {
+  const std::uint64_t sign = is_signed ? std::uint64_t{1} << (8 * sizeof(Item) - 1) : 0;
+  const auto load_with = [&](auto data_of) {
+    for_lanes(port.lanes(),
+              [&](unsigned lane) { result[lane] = (item_at<Item>(data_of(lane)) ^ sign) - sign; });
+  };
+  const std::uint64_t start = port.address(first_lane(port.lanes()));
+  const std::byte* first = port.data_at(start) + offset;
+  if (port.is_dense(sizeof(Item)))
+    return load_with([=](unsigned lane) { return first + lane * sizeof(Item); });
+  load_with([=, &port](unsigned lane) {
+    return first + static_cast<std::ptrdiff_t>(port.address(lane) - start);
+  });
+}
+
 void load_items(const step& now, const memory_port& port, ptx::type item) {
+  const bool defined = port.buffer() != nullptr && port.surely_defined();
+  const step run = now.for_lanes(port.lanes());
   for (unsigned offset = 0; const operand& target : now.code.out) {
-    lane_values& result = now.register_of(target).values;
-    for (const unsigned lane : lanes_in(port.lanes())) {
+    lane_values& result = run.write(target);
+    if (defined)
+      with_width(item.bytes(), [&]<class Item>(Item) {
+        load_defined<Item>(result, port, offset, item.is_signed());
+      });
+    for (const unsigned lane : lanes_in(defined ? 0 : port.lanes())) {
       const tracked_value found = port.read(lane, offset, item.bytes());
       result[lane] = extended(found.value, item);
       if (found.undefined.mask != 0)
-        now.set_undefined(target, lane, {extended(found.undefined.mask, item), found.undefined.origin});
+        now.set_undefined(target, lane,
+                          {extended(found.undefined.mask, item), found.undefined.origin});
     }
     offset += item.bytes();
   }
@@ -54,46 +77,76 @@ void load(const step& now, const transfer_form& form) {
   const memory_order& order = form.order;
   const access_kind kind = order.is_atomic() ? access_kind::atomic_read : access_kind::read;
   const memory_request wanted(now, form.at, {kind, order.how}, form.type.bytes());
-  for (const operand& target : now.code.out)
-    for_lanes(now.lanes, [&result = now.write(target)](unsigned lane) { result[lane] = 0; });
+  lane_mask skipped = now.lanes;
   for (memory_port port(now, wanted); port.next_run();) {
     if (order.how != strength::weak) {
+      port.require_order_if_global();
       for (const unsigned lane : lanes_in(port.lanes())) read_signal(now, port, lane, order);
       port.count_poll();
     }
     port.observe();
     load_items(now, port, form.type.item);
+    skipped &= ~port.lanes();
+  }
+  for (const unsigned lane : lanes_in(skipped)) {
+    for (const operand& result : now.code.out) now.set(result, lane, {});
   }
 }
 
 // A volatile store to global memory after a fence is a flag, which others may watch as it is set.
 access_kind kind_of_store(const step& now, const transfer_form& form) {
-  const bool is_flag =
-      form.order.how == strength::is_volatile &&
-      generic_address(now, form.at, first_lane(now.lanes)) >> window_shift == 0 &&
-      now.in_block.order.has_fenced(now.thread(first_lane(now.lanes)));
+  const bool is_flag = form.order.how == strength::is_volatile &&
+                       generic_address(now, form.at, first_lane(now.lanes)) >> window_shift == 0 &&
+                       now.in_block.order.has_fenced(now.thread(first_lane(now.lanes)));
   return is_flag || form.order.is_atomic() ? access_kind::atomic_write : access_kind::write;
 }
 
-void store(const step& now, const transfer_form& form) {
-  memory_request wanted(now, form.at, {kind_of_store(now, form), form.order.how}, form.type.bytes());
-  const unsigned bytes = wanted.item_bytes = form.type.item.bytes();
-  std::array<std::uint32_t, warp_size> unchanged_bytes;
-  for (memory_port port(now, wanted); port.next_run();) {
-    std::uint32_t any_changed = 0;
-    for (const unsigned lane : lanes_in(port.lanes())) {
-      std::uint32_t changed = 0;
-      for (unsigned offset = 0; const operand& source : now.code.in) {
-        const tracked_value item = now.tracked(source, lane, 8 * bytes);
-        changed |= nonzero_bytes(port.peek(lane, offset, bytes) ^ item.value) << offset;
-        port.write(lane, offset, bytes, item);
-        offset += bytes;
-      }
-      unchanged_bytes[lane] = ~changed;
-      any_changed |= changed;
+using bytes_by_lane = std::array<std::uint32_t, warp_size>;  // a bit for each byte
+
+template <class Item>
+void store_defined(const lane_values& values, const memory_port& port, unsigned offset,
+                   bytes_by_lane& changed) {
+  const std::uint64_t start = port.address(first_lane(port.lanes()));
+  std::byte* first = port.data_at(start) + offset;
+  for (const unsigned lane : lanes_in(port.lanes())) {
+    std::byte* data = first + static_cast<std::ptrdiff_t>(port.address(lane) - start);
+    const auto item = static_cast<Item>(values[lane]);
+    changed[lane] |= nonzero_bytes(item_at<Item>(data) ^ item) << offset;
+    std::memcpy(data, &item, sizeof(item));
+  }
+}
+
+bytes_by_lane store_items(const step& now, const memory_port& port, unsigned bytes) {
+  const auto is_defined = [&](const operand& one) {
+    return (now.read(one).undefined & port.lanes()) == 0;
+  };
+  const bool defined = port.buffer() != nullptr && std::ranges::all_of(now.code.in, is_defined);
+  bytes_by_lane changed{};
+  for (unsigned offset = 0; const operand& source : now.code.in) {
+    if (defined)
+      with_width(bytes, [&]<class Item>(Item) {
+        store_defined<Item>(now.read(source).values, port, offset, changed);
+      });
+    for (const unsigned lane : lanes_in(defined ? 0 : port.lanes())) {
+      const tracked_value item = now.tracked(source, lane, 8 * bytes);
+      changed[lane] |= nonzero_bytes(port.peek(lane, offset, bytes) ^ item.value) << offset;
+      port.write(lane, offset, bytes, item);
     }
-    port.observe(unchanged_bytes.data());
-    if (any_changed != 0) port.count_change();
+    offset += bytes;
+  }
+  if (defined) port.set_defined();
+  return changed;
+}
+
+void store(const step& now, const transfer_form& form) {
+  memory_request wanted(now, form.at, {kind_of_store(now, form), form.order.how},
+                        form.type.bytes());
+  wanted.item_bytes = form.type.item.bytes();
+  for (memory_port port(now, wanted); port.next_run();) {
+    if (form.order.how != strength::weak) port.require_order_if_global();
+    const bytes_by_lane changed = store_items(now, port, wanted.item_bytes);
+    port.observe(changed.data());
+    if (changed != bytes_by_lane{}) port.count_change();
     if (form.order.how == strength::weak) continue;
     for (const unsigned lane : lanes_in(port.lanes()))
       write_signal(now, port, lane, form.order, false);
@@ -140,7 +193,8 @@ void decode_transfer(builder& out, ptx::opcode& code, const ptx_operands& given)
   if (named != nullptr && named->kind == builder::symbol::meaning::parameter &&
       space == ptx::space::param) {
     for (std::size_t i = 0; i < values.size(); ++i)
-      move_parameter(out, *named, address.value + i * type.item.bytes(), type.item, values[i], stores);
+      move_parameter(out, *named, address.value + i * type.item.bytes(), type.item, values[i],
+                     stores);
     return;
   }
   // Outside a kernel, a parameter with an address is on the stack.

@@ -24,7 +24,6 @@ memory_order take_memory_order(builder& out, ptx::opcode& code, bool is_update) 
       code.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
   const std::optional<scope> named = take_scope(out, code);
   if (word.empty() && !is_update) return {};
-  out.target.traits.sensitive_to_order = true;
   if (word == "volatile") {
     // CUDA's own headers use volatile where they mean an atomic.
     const bool in_header = out.stamp.in_library && out.stamp.own_site != 0;
@@ -43,6 +42,7 @@ memory_order take_memory_order(builder& out, ptx::opcode& code, bool is_update) 
 void read_signal(const step& now, const memory_port& port, unsigned lane,
                  const memory_order& order) {
   if (port.buffer() == nullptr || !now.in_block.order.has_releases()) return;
+  now.require_order();
   now.in_block.order.read(now.thread(lane),
                           {port.address(lane), port.in_shared_memory(), order.reach}, order.reads);
 }
@@ -50,6 +50,7 @@ void read_signal(const step& now, const memory_port& port, unsigned lane,
 void write_signal(const step& now, const memory_port& port, unsigned lane,
                   const memory_order& order, bool is_update) {
   if (port.buffer() == nullptr || (!order.releases && !now.in_block.order.has_releases())) return;
+  now.require_order();
   now.in_block.order.write(now.thread(lane),
                            {port.address(lane), port.in_shared_memory(), order.reach},
                            order.releases, is_update);

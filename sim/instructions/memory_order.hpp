@@ -20,7 +20,8 @@ std::optional<scope> take_scope(builder& out, ptx::opcode& code);
 memory_order take_memory_order(builder& out, ptx::opcode& code, bool is_update);
 
 // Both are for one lane of the port's current run, and for any access that is not weak.
-void read_signal(const step& now, const memory_port& port, unsigned lane, const memory_order& order);
+void read_signal(const step& now, const memory_port& port, unsigned lane,
+                 const memory_order& order);
 void write_signal(const step& now, const memory_port& port, unsigned lane,
                   const memory_order& order, bool is_update);
 

@@ -15,8 +15,9 @@ emitter same_in_all_lanes(Value) {
   return [](builder& out, std::size_t axis) {
     return out.emit_value([axis](const step& now) {
       const std::uint64_t value = Value{}(now, axis);
-      for_lanes(now.lanes,
-                [&result = now.write(now.code.out[0]), value](unsigned lane) { result[lane] = value; });
+      for_lanes(now.lanes, [&result = now.write(now.code.out[0]), value](unsigned lane) {
+        result[lane] = value;
+      });
     });
   };
 }
@@ -34,8 +35,9 @@ emitter by_lane(Value) {
 operand thread_position(builder& out, std::size_t axis) {
   return out.emit_value([axis](const step& now) {
     const std::uint32_t* positions = &now.task().thread_positions[axis][now.thread(0)];
-    for_lanes(now.lanes, [&result = now.write(now.code.out[0]),
-                          positions](unsigned lane) { result[lane] = positions[lane]; });
+    for_lanes(now.lanes, [&result = now.write(now.code.out[0]), positions](unsigned lane) {
+      result[lane] = positions[lane];
+    });
   });
 }
 
@@ -54,9 +56,12 @@ emitter emitter_for(std::string_view name) {
   const emitter time = same_in_all_lanes([](at now, size_t) { return time_of(now); });
   const std::initializer_list<std::pair<std::string_view, emitter>> all{
       {"%tid", thread_position},
-      {"%ntid", same_in_all_lanes([](at now, size_t axis) { return now.task().shape.block[axis]; })},
-      {"%ctaid", same_in_all_lanes([](at now, size_t axis) { return now.in_block.position[axis]; })},
-      {"%nctaid", same_in_all_lanes([](at now, size_t axis) { return now.task().shape.grid[axis]; })},
+      {"%ntid",
+       same_in_all_lanes([](at now, size_t axis) { return now.task().shape.block[axis]; })},
+      {"%ctaid",
+       same_in_all_lanes([](at now, size_t axis) { return now.in_block.position[axis]; })},
+      {"%nctaid",
+       same_in_all_lanes([](at now, size_t axis) { return now.task().shape.grid[axis]; })},
       {"%warpid", same_in_all_lanes([](at now, size_t) { return now.in_warp.index; })},
       {"%smid", same_in_all_lanes([](at now, size_t) {
          return now.in_block.index % now.gpu().model.multiprocessors;
@@ -70,7 +75,8 @@ emitter emitter_for(std::string_view name) {
       {"%clock", time},
       {"%clock64", time},
       {"%globaltimer", time},
-      {"%envreg1", same_in_all_lanes([](at now, size_t) { return now.task().grid_workspace >> 32; })},
+      {"%envreg1",
+       same_in_all_lanes([](at now, size_t) { return now.task().grid_workspace >> 32; })},
       {"%envreg2", same_in_all_lanes([](at now, size_t) { return now.task().grid_workspace; })},
       {"%dynamic_smem_size",
        same_in_all_lanes([](at now, size_t) { return now.task().shape.dynamic_shared_bytes; })}};

@@ -23,7 +23,8 @@ std::byte* map(std::uint64_t at, std::uint64_t bytes, int protection) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != 0 ? MAP_FIXED : 0);
   void* mapped = mmap(reinterpret_cast<void*>(at), bytes, protection, flags, -1, 0);
   if (mapped == MAP_FAILED) {
-    throw cannot_simulate("the host refused address space for the simulated device, which reserves 16 TiB");
+    throw cannot_simulate(
+        "the host refused address space for the simulated device, which reserves 16 TiB");
   }
   return static_cast<std::byte*>(mapped);
 }
@@ -57,9 +58,9 @@ storage* global_memory::allocate(memory_kind kind, buffer_label label) {
   const std::uint64_t start = find_room(3 * margin);
   const std::uint64_t address = start + margin;
   const bool on_host = kind == memory_kind::managed || kind == memory_kind::pinned;
-  auto made =
-      std::make_unique<storage>(kind, address, std::make_shared<buffer_label>(std::move(label)),
-                                on_host ? map(address, bytes + 1, PROT_READ | PROT_WRITE) : nullptr);
+  auto made = std::make_unique<storage>(
+      kind, address, std::make_shared<buffer_label>(std::move(label)),
+      on_host ? map(address, bytes + 1, PROT_READ | PROT_WRITE) : nullptr);
   if (on_host) {
     made->fill_with_pattern(address, bytes);
     host_visible_.push_back(made.get());

@@ -65,9 +65,13 @@ void storage::set_defined(std::uint64_t first, std::uint64_t bytes, bool defined
 }
 
 std::uint64_t storage::find(bool defined, std::uint64_t first, std::uint64_t last) const {
-  for (const unsigned flip = defined ? 0 : 0xff; first < last; first += 8 - first % 8) {
-    const unsigned wanted = (defined_bits(first) ^ flip) >> first % 8;
-    if (wanted != 0) return std::min(first + first_lane(wanted), last);
+  static_assert(std::endian::native == std::endian::little);
+  for (const std::uint64_t flip = defined ? 0 : ~std::uint64_t{0}; first < last;
+       first += 64 - first % 64) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &defined_bits(first - first % 64), sizeof(bits));
+    if (const std::uint64_t wanted = (bits ^ flip) >> first % 64; wanted != 0)
+      return std::min(first + static_cast<unsigned>(std::countr_zero(wanted)), last);
   }
   return last;
 }

@@ -87,8 +87,8 @@ class storage {
 
   // These two are for 1, 2, 4 or 8 aligned bytes.
   [[nodiscard]] undefined_bits undefined_at(std::uint64_t at, unsigned bytes) const {
-    const auto missing = static_cast<lane_mask>(
-        static_cast<unsigned>(~defined_bits(at) >> at % 8) & low_bits(bytes));
+    const auto missing = static_cast<lane_mask>(static_cast<unsigned>(~defined_bits(at) >> at % 8) &
+                                                low_bits(bytes));
     return missing == 0 ? undefined_bits{} : describe_missing(at, missing);
   }
   void set_undefined(std::uint64_t at, unsigned bytes, undefined_bits undefined) {

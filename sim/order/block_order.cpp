@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace lanewise::sim {
 namespace {
@@ -43,7 +44,7 @@ void block_order::start(launch_order& launch, std::uint64_t block, unsigned thre
   thread_count_ = threads;
   now_ = barrier_ = 0;
   if (!block_wide_.empty()) block_wide_ = {};
-  before_barrier_ = {};
+  if (std::exchange(has_acquired_, false)) before_barrier_ = {};
   fenced_before_barrier_ = {};
   seen_of_lanes_.clear();
   acquired_.clear();
@@ -52,6 +53,7 @@ void block_order::start(launch_order& launch, std::uint64_t block, unsigned thre
 }
 
 block_order::acquisitions& block_order::acquired_by(unsigned thread) {
+  has_acquired_ = true;
   acquired_.resize(thread_count_);
   if (!acquired_[thread]) acquired_[thread] = std::make_unique<acquisitions>();
   return *acquired_[thread];
@@ -86,8 +88,8 @@ ordering block_order::order_of(const agent_epoch& earlier, unsigned thread) cons
     if (earlier.agent == thread || by_barrier || by_syncwarp || any_acquired(thread, by_arrival))
       return ordering::certain;
   }
-  if (!launch_->start.empty() && launch_->start.covers(earlier)) return ordering::certain;
-  return acquired_order_of(earlier, thread);
+  if (launch_->start.covers(earlier)) return ordering::certain;
+  return has_acquired_ ? acquired_order_of(earlier, thread) : ordering::none;
 }
 
 ordering block_order::order_of(const command_epoch& earlier, unsigned thread) const {
@@ -267,9 +269,9 @@ void block_order::write(unsigned thread, const signal_access& signal, bool relea
   for (const scope within : scopes_within(signal.in_shared_memory ? scope::block : signal.reach)) {
     if (within == scope::block && !signal.in_shared_memory && !launch_->uses_block_scope) continue;
     const std::size_t reach = index_of(within);
-    for (const release* one : {own ? &*own : nullptr,
-                               fenced_.empty() ? nullptr : fenced_[thread][reach].get(),
-                               fenced_before_barrier_[reach].get()}) {
+    for (const release* one :
+         {own ? &*own : nullptr, fenced_.empty() ? nullptr : fenced_[thread][reach].get(),
+          fenced_before_barrier_[reach].get()}) {
       if (one == nullptr) continue;
       release_sequence*& sequence = index_for(within)[signal.address];
       if (sequence == nullptr) sequence = &launch_->sequences->emplace_back(launch_->epoch);

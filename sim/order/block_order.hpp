@@ -56,6 +56,10 @@ class block_order {
   [[nodiscard]] tick now() const { return now_; }
   [[nodiscard]] tick last_barrier() const { return barrier_; }
 
+  // Whether any thread has acquired anything, and whether anything but barriers orders its threads.
+  [[nodiscard]] bool has_acquired() const { return has_acquired_; }
+  [[nodiscard]] bool has_only_barriers() const { return !has_acquired_ && seen_of_lanes_.empty(); }
+
   // Whether an earlier access or command is ordered before what `thread` does now.
   [[nodiscard]] ordering order_of(const agent_epoch& earlier, unsigned thread) const;
   [[nodiscard]] ordering order_of(const command_epoch& earlier, unsigned thread) const;
@@ -104,8 +108,9 @@ class block_order {
   unsigned thread_count_ = 0;
   tick now_ = 0;
   tick barrier_ = 0;
+  bool has_acquired_ = false;
   launch_order::sequence_index block_wide_;
-  acquisitions before_barrier_;               // by any thread
+  acquisitions before_barrier_;              // by any thread
   releases_by_scope fenced_before_barrier_;  // by any thread
   // These are by thread, and empty until they are needed.
   std::vector<lane_times> seen_of_lanes_;

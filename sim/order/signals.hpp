@@ -1,5 +1,5 @@
-// Releases that reach beyond the launch or the host thread that made them: a flag that a kernel sets
-// for the host or for another kernel, the reverse, and the host's own locks.
+// Releases that reach beyond the launch or the host thread that made them: a flag that a kernel
+// sets for the host or for another kernel, the reverse, and the host's own locks.
 #pragma once
 
 #include "sim/order/vector_clock.hpp"

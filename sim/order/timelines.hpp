@@ -6,8 +6,8 @@
 
 namespace lanewise::sim {
 
-// Gives out epochs. A timeline is any chain of work that is totally ordered: a command continues the
-// first one that it is ordered after, whatever its stream. So clocks are only as wide as the
+// Gives out epochs. A timeline is any chain of work that is totally ordered: a command continues
+// the first one that it is ordered after, whatever its stream. So clocks are only as wide as the
 // program is concurrent, however many streams and graph nodes it goes through.
 class timelines {
  public:

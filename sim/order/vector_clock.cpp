@@ -29,6 +29,7 @@ shared_agent_times joined(const shared_agent_times& a, const shared_agent_times&
 }
 
 bool vector_clock::covers(const agent_epoch& epoch) const {
+  if (sequences_.empty()) return false;
   const auto directly = [&](const auto& part) { return part.first->covers(part.second, epoch); };
   if (std::ranges::any_of(sequences_, directly)) return true;
   vector_clock visited;

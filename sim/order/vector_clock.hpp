@@ -1,9 +1,9 @@
 // Happens-before, the one relation that every race check asks about.
 //
 // Commands (launches, copies and the like) and host threads lie on timelines, and each has an epoch
-// there. The accesses within a launch have finer epochs, those of a block's agents: its threads, and
-// the asynchronous copies that complete on its mbarriers. A vector clock says which epochs of both
-// kinds happen before some point.
+// there. The accesses within a launch have finer epochs, those of a block's agents: its threads,
+// and the asynchronous copies that complete on its mbarriers. A vector clock says which epochs of
+// both kinds happen before some point.
 #pragma once
 
 #include "sim/lanes.hpp"
@@ -87,7 +87,8 @@ struct release {
   vector_clock beyond = {};
 };
 
-// The releases that one launch has made to one address, as far as a reader of it would acquire them.
+// The releases that one launch has made to one address, as far as a reader of it would acquire
+// them.
 class release_sequence {
  public:
   explicit release_sequence(const command_epoch& launch) : launch_(launch) {}

@@ -109,10 +109,12 @@ std::size_t fatbin_bytes(std::span<const std::byte, fatbin_header_bytes> header)
   return container.header_bytes + container.content_bytes;
 }
 
-std::string ptx_in(std::span<const std::byte> fatbin, unsigned architecture, std::size_t most_bytes) {
+std::string ptx_in(std::span<const std::byte> fatbin, unsigned architecture,
+                   std::size_t most_bytes) {
   const auto container = read<container_header>(fatbin);
   require(fatbin_bytes(fatbin.first<fatbin_header_bytes>()) <= fatbin.size(), "it is cut short");
-  const auto found = nearest_ptx(fatbin.subspan(container.header_bytes, container.content_bytes), architecture);
+  const auto found =
+      nearest_ptx(fatbin.subspan(container.header_bytes, container.content_bytes), architecture);
   if (!found) {
     throw cannot_simulate(
         "a module has no PTX; build for a virtual architecture, as -arch=sm_90 does, and without "

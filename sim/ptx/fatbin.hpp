@@ -18,8 +18,9 @@ struct fatbin_wrapper {
 // The size that a fat binary's header claims for it.
 std::size_t fatbin_bytes(std::span<const std::byte, fatbin_header_bytes> header);
 
-// The PTX in a fat binary: of several, the newest that the architecture can run, or else the oldest.
-// Throws cannot_simulate if there is none, or it is malformed or too long.
-std::string ptx_in(std::span<const std::byte> fatbin, unsigned architecture, std::size_t most_bytes);
+// The PTX in a fat binary: of several, the newest that the architecture can run, or else the
+// oldest. Throws cannot_simulate if there is none, or it is malformed or too long.
+std::string ptx_in(std::span<const std::byte> fatbin, unsigned architecture,
+                   std::size_t most_bytes);
 
 }  // namespace lanewise::sim::ptx

@@ -7,14 +7,16 @@ namespace {
 
 constexpr std::size_t pitch_alignment = 512;
 
-cudaError_t serve_allocation(const char* call, void** pointer, std::size_t bytes, memory_kind kind) {
+cudaError_t serve_allocation(const char* call, void** pointer, std::size_t bytes,
+                             memory_kind kind) {
   return serve(call, [&](context& state) {
     result_at(pointer) = nullptr;
     *pointer = pointer_from<void*>(allocate(state, kind, bytes));
   });
 }
 
-cudaError_t serve_allocation(const char* call, void** pointer, std::size_t bytes, cudaStream_t stream) {
+cudaError_t serve_allocation(const char* call, void** pointer, std::size_t bytes,
+                             cudaStream_t stream) {
   return serve(call, [&](context& state) {
     result_at(pointer) = nullptr;
     *pointer = pointer_from<void*>(allocate_in_stream(state, bytes, handle_of(stream)));
@@ -27,7 +29,8 @@ std::size_t pitch_for(std::size_t width) {
 
 // Pools have no state here, so all handles are this one.
 cudaError_t give_pool(const char* call, cudaMemPool_t* pool) {
-  return serve(call, [&](context& state) { result_at(pool) = reinterpret_cast<cudaMemPool_t>(&state); });
+  return serve(call,
+               [&](context& state) { result_at(pool) = reinterpret_cast<cudaMemPool_t>(&state); });
 }
 
 void require_managed(const context& state, const void* pointer, std::size_t bytes) {
@@ -35,11 +38,13 @@ void require_managed(const context& state, const void* pointer, std::size_t byte
   require(found != nullptr && found->kind == memory_kind::managed, cudaErrorInvalidValue,
           "the memory is not managed");
   require(found->holds(number_of(pointer), bytes), cudaErrorInvalidValue,
-          "the range of {} bytes runs past the end of its buffer, which holds {}", bytes, found->size);
+          "the range of {} bytes runs past the end of its buffer, which holds {}", bytes,
+          found->size);
 }
 
 // It moves no data here, but takes its place in the stream.
-cudaError_t serve_hint(const char* call, const void* pointer, std::size_t bytes, cudaStream_t stream) {
+cudaError_t serve_hint(const char* call, const void* pointer, std::size_t bytes,
+                       cudaStream_t stream) {
   return serve(call, [&](context& state) {
     require_managed(state, pointer, bytes);
     state.submit(handle_of(stream), {marker{}});
@@ -63,7 +68,8 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
   return serve_allocation(__func__, pointer, bytes, stream);
 }
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t,
+                                    cudaStream_t stream) {
   return serve_allocation(__func__, pointer, bytes, stream);
 }
 
@@ -86,14 +92,17 @@ cudaError_t cudaFreeHost(void* pointer) {
   return serve(__func__, [&](context& state) { free_memory(state, number_of(pointer), true); });
 }
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return serve(__func__, [&](context& state) { free_in_stream(state, number_of(pointer), handle_of(stream)); });
+  return serve(__func__, [&](context& state) {
+    free_in_stream(state, number_of(pointer), handle_of(stream));
+  });
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned) {
   return serve(__func__, [&](context& state) { register_host_memory(state, pointer, bytes); });
 }
 cudaError_t cudaHostUnregister(void* pointer) {
-  return serve(__func__, [&](context& state) { unregister_host_memory(state, number_of(pointer)); });
+  return serve(__func__,
+               [&](context& state) { unregister_host_memory(state, number_of(pointer)); });
 }
 
 cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned) {
@@ -108,7 +117,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return serve(__func__, [&](context& state) {
     cudaPointerAttributes& result = result_at(attributes) = {};
     const storage* found = state.gpu.memory.holding(number_of(pointer));
-    if (const storage* near = state.gpu.memory.near(number_of(pointer)); near != nullptr && near->owned_by_graph)
+    if (const storage* near = state.gpu.memory.near(number_of(pointer));
+        near != nullptr && near->owned_by_graph)
       found = near;
     result.type = found == nullptr                      ? cudaMemoryTypeUnregistered
                   : found->kind == memory_kind::pinned  ? cudaMemoryTypeHost
@@ -134,16 +144,21 @@ cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
 }
 
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
-  return serve(__func__, [&](context& state) { result_at(bytes) = state.kernels.variable(symbol).size; });
+  return serve(__func__,
+               [&](context& state) { result_at(bytes) = state.kernels.variable(symbol).size; });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
   return give_pool(__func__, pool);
 }
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) { return give_pool(__func__, pool); }
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) {
+  return give_pool(__func__, pool);
+}
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int) { return give_pool(__func__, pool); }
 cudaError_t cudaDeviceSetMemPool(int, cudaMemPool_t) { return accept(__func__); }
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return accept(__func__); }
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
+  return accept(__func__);
+}
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return accept(__func__); }
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t) { return accept(__func__); }
 cudaError_t cudaDeviceGraphMemTrim(int) { return accept(__func__); }

@@ -7,7 +7,8 @@ namespace {
 
 cudaStreamCaptureStatus status_of(const capture_point* at) {
   if (at == nullptr) return cudaStreamCaptureStatusNone;
-  return at->within->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+  return at->within->invalidated ? cudaStreamCaptureStatusInvalidated
+                                 : cudaStreamCaptureStatusActive;
 }
 
 capture_point* point_of(context& state, cudaStream_t stream) {
@@ -27,7 +28,8 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
   });
 }
 
-cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t into, const cudaGraphNode_t* after,
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t into,
+                                          const cudaGraphNode_t* after,
                                           const cudaGraphEdgeData* data, size_t count,
                                           cudaStreamCaptureMode mode) {
   return serve(__func__, [&](context& state) {
@@ -39,17 +41,21 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t into,
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* made) {
   return serve(__func__, [&](context& state) {
     give_if_wanted(made, nullptr);
-    give_if_wanted(made, pointer_from<cudaGraph_t>(state.captures.end(state.streams[handle_of(stream)])->id));
+    give_if_wanted(
+        made, pointer_from<cudaGraph_t>(state.captures.end(state.streams[handle_of(stream)])->id));
   });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return serve(__func__, [&](context& state) { result_at(status) = status_of(point_of(state, stream)); });
+  return serve(__func__,
+               [&](context& state) { result_at(status) = status_of(point_of(state, stream)); });
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamGetCaptureInfo, _v3)(
-    cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id, cudaGraph_t* into,
-    const cudaGraphNode_t** after, const cudaGraphEdgeData** data, size_t* count) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamGetCaptureInfo,
+                                    _v3)(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                         unsigned long long* id, cudaGraph_t* into,
+                                         const cudaGraphNode_t** after,
+                                         const cudaGraphEdgeData** data, size_t* count) {
   return serve("cudaStreamGetCaptureInfo", [&](context& state) {
     capture_point* at = point_of(state, stream);
     if ((result_at(status) = status_of(at)) != cudaStreamCaptureStatusActive) return;
@@ -67,8 +73,10 @@ cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamGetCaptureInfo, _v3)(
   });
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamUpdateCaptureDependencies, _v2)(
-    cudaStream_t stream, cudaGraphNode_t* after, const cudaGraphEdgeData* data, size_t count, unsigned flags) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamUpdateCaptureDependencies,
+                                    _v2)(cudaStream_t stream, cudaGraphNode_t* after,
+                                         const cudaGraphEdgeData* data, size_t count,
+                                         unsigned flags) {
   return serve("cudaStreamUpdateCaptureDependencies", [&](context& state) {
     capture_point* at = point_of(state, stream);
     require(at != nullptr, cudaErrorIllegalState, "the stream is not being captured");
@@ -79,7 +87,8 @@ cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamUpdateCaptureDependencies, _v2)(
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  return serve(__func__, [&](context&) { std::swap(capture_table::thread_mode(), result_at(mode)); });
+  return serve(__func__,
+               [&](context&) { std::swap(capture_table::thread_mode(), result_at(mode)); });
 }
 
 #if CUDART_VERSION < 13000
@@ -88,8 +97,8 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatu
                                      const cudaGraphNode_t** after, size_t* count) {
   return cudaStreamGetCaptureInfo_v3(stream, status, id, into, after, nullptr, count);
 }
-cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* after, size_t count,
-                                                unsigned flags) {
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* after,
+                                                size_t count, unsigned flags) {
   return cudaStreamUpdateCaptureDependencies_v2(stream, after, nullptr, count, flags);
 }
 #endif

@@ -12,7 +12,8 @@ pitched box_at(const cudaPitchedPtr& memory, const cudaPos& corner) {
 
 copy copy_of_rows(void* target, size_t target_pitch, const void* source, size_t source_pitch,
                   size_t width, size_t height, cudaMemcpyKind kind) {
-  return {{number_of(target), target_pitch}, {number_of(source), source_pitch}, {width, height}, kind};
+  return {
+      {number_of(target), target_pitch}, {number_of(source), source_pitch}, {width, height}, kind};
 }
 
 fill fill_of(const pitched& target, int value, const extent& size) {
@@ -22,11 +23,13 @@ fill fill_of(const pitched& target, int value, const extent& size) {
 // With no stream, it is the call that is not Async.
 template <class Transfer>
 void issue_to(context& state, const Transfer& what, std::optional<cudaStream_t> stream = {}) {
-  issue(state, what, handle_of(stream.value_or(nullptr)), stream ? call_form::async : call_form::plain);
+  issue(state, what, handle_of(stream.value_or(nullptr)),
+        stream ? call_form::async : call_form::plain);
 }
 
 template <class Transfer>
-cudaError_t serve_transfer(const char* call, const Transfer& what, std::optional<cudaStream_t> stream = {}) {
+cudaError_t serve_transfer(const char* call, const Transfer& what,
+                           std::optional<cudaStream_t> stream = {}) {
   return serve(call, [&](context& state) { issue_to(state, what, stream); });
 }
 
@@ -40,22 +43,26 @@ copy copy_from(const cudaMemcpy3DParms* parameters) {
   const cudaMemcpy3DParms& given = argument_at(parameters);
   if (given.srcArray != nullptr || given.dstArray != nullptr)
     throw cannot_simulate("the program copies a CUDA array, which is not supported");
-  return {box_at(given.dstPtr, given.dstPos), box_at(given.srcPtr, given.srcPos),
-          {given.extent.width, given.extent.height, given.extent.depth}, given.kind};
+  return {box_at(given.dstPtr, given.dstPos),
+          box_at(given.srcPtr, given.srcPos),
+          {given.extent.width, given.extent.height, given.extent.depth},
+          given.kind};
 }
 
 copy copy_to_symbol(context& state, const void* symbol, const void* source, std::size_t bytes,
                     std::size_t offset, cudaMemcpyKind kind) {
   require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost,
           cudaErrorInvalidMemcpyDirection, "a symbol is on the device");
-  return flat_copy(pointer_from<void*>(state.kernels.variable(symbol).address + offset), source, bytes, kind);
+  return flat_copy(pointer_from<void*>(state.kernels.variable(symbol).address + offset), source,
+                   bytes, kind);
 }
 
 copy copy_from_symbol(context& state, void* target, const void* symbol, std::size_t bytes,
                       std::size_t offset, cudaMemcpyKind kind) {
   require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost,
           cudaErrorInvalidMemcpyDirection, "a symbol is on the device");
-  return flat_copy(target, pointer_from<void*>(state.kernels.variable(symbol).address + offset), bytes, kind);
+  return flat_copy(target, pointer_from<void*>(state.kernels.variable(symbol).address + offset),
+                   bytes, kind);
 }
 
 }  // namespace lanewise::sim
@@ -72,13 +79,15 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cuda
 
 cudaError_t cudaMemcpy2D(void* target, size_t target_pitch, const void* source, size_t source_pitch,
                          size_t width, size_t height, cudaMemcpyKind kind) {
-  return serve_transfer(__func__, copy_of_rows(target, target_pitch, source, source_pitch, width, height, kind));
+  return serve_transfer(
+      __func__, copy_of_rows(target, target_pitch, source, source_pitch, width, height, kind));
 }
 cudaError_t cudaMemcpy2DAsync(void* target, size_t target_pitch, const void* source,
                               size_t source_pitch, size_t width, size_t height, cudaMemcpyKind kind,
                               cudaStream_t stream) {
-  return serve_transfer(__func__, copy_of_rows(target, target_pitch, source, source_pitch, width, height, kind),
-                        stream);
+  return serve_transfer(
+      __func__, copy_of_rows(target, target_pitch, source, source_pitch, width, height, kind),
+      stream);
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) {
@@ -126,13 +135,16 @@ cudaError_t cudaMemset2D(void* target, size_t pitch, int value, size_t width, si
 }
 cudaError_t cudaMemset2DAsync(void* target, size_t pitch, int value, size_t width, size_t height,
                               cudaStream_t stream) {
-  return serve_transfer(__func__, fill_of({number_of(target), pitch}, value, {width, height}), stream);
+  return serve_transfer(__func__, fill_of({number_of(target), pitch}, value, {width, height}),
+                        stream);
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr target, int value, cudaExtent size) {
-  return serve_transfer(__func__, fill_of(box_at(target, {}), value, {size.width, size.height, size.depth}));
+  return serve_transfer(__func__,
+                        fill_of(box_at(target, {}), value, {size.width, size.height, size.depth}));
 }
-cudaError_t cudaMemset3DAsync(cudaPitchedPtr target, int value, cudaExtent size, cudaStream_t stream) {
-  return serve_transfer(__func__, fill_of(box_at(target, {}), value, {size.width, size.height, size.depth}),
-                        stream);
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr target, int value, cudaExtent size,
+                              cudaStream_t stream) {
+  return serve_transfer(
+      __func__, fill_of(box_at(target, {}), value, {size.width, size.height, size.depth}), stream);
 }

@@ -30,7 +30,8 @@ std::uint64_t value_of(const architecture& model, cudaDeviceAttr attribute) {
       return most_grid_extents[static_cast<std::size_t>(attribute - cudaDevAttrMaxGridDimX)];
     case cudaDevAttrMaxSharedMemoryPerBlock: return default_shared_bytes;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return model.shared_bytes_opted_in();
-    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return model.shared_kib_per_multiprocessor << 10;
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
+      return model.shared_kib_per_multiprocessor << 10;
     case cudaDevAttrReservedSharedMemoryPerBlock: return model.reserved_shared_bytes();
     case cudaDevAttrTotalConstantMemory: return constant_bytes;
     case cudaDevAttrWarpSize: return warp_size;
@@ -105,7 +106,8 @@ std::uint64_t& limit_in(device& gpu, cudaLimit limit) {
   if (limit == cudaLimitStackSize) return gpu.stack_limit;
   if (limit == cudaLimitMallocHeapSize) return gpu.heap_limit;
   const bool has_depth = limit == cudaLimitDevRuntimeSyncDepth && gpu.model.number < 90;
-  require(has_depth || others.contains(limit), cudaErrorUnsupportedLimit, "the device has no such limit");
+  require(has_depth || others.contains(limit), cudaErrorUnsupportedLimit,
+          "the device has no such limit");
   return others[limit];
 }
 

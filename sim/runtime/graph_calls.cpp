@@ -3,6 +3,8 @@
 
 #include "sim/context/replay.hpp"
 
+#include <ranges>
+
 using namespace lanewise::sim;
 
 namespace {
@@ -20,7 +22,8 @@ struct edge_lists {
   std::size_t* count;
 };
 
-// With no arrays it only counts. Otherwise it fills as many items as they have, with nulls if need be.
+// With no arrays it only counts. Otherwise it fills as many items as they have, with nulls if need
+// be.
 void give_edges(const std::vector<listed_edge>& edges, const edge_lists& lists) {
   const bool only_counts = lists.from == nullptr && lists.to == nullptr;
   const std::size_t room = only_counts ? 0 : result_at(lists.count);
@@ -38,8 +41,9 @@ void give_edges(const std::vector<listed_edge>& edges, const edge_lists& lists) 
 // `from` and `to` are 0 for any.
 std::vector<listed_edge> edges_in(const graph& all, handle from, handle to) {
   std::vector<listed_edge> edges;
-  for (const auto& [id, node] : all.nodes) {
-    if (to != 0 && id != to) continue;
+  const auto [first, last] =
+      to != 0 ? all.nodes.equal_range(to) : std::pair(all.nodes.begin(), all.nodes.end());
+  for (const auto& [id, node] : std::ranges::subrange(first, last)) {
     for (const graph_edge& edge : node.after) {
       if (from == 0 || edge.from == from) edges.push_back({edge.from, id, edge.data});
     }
@@ -61,29 +65,34 @@ cudaError_t give_nodes(const char* call, cudaGraph_t all, bool only_roots, cudaG
 cudaError_t serve_instantiation(const char* call, cudaGraphExec_t* made, cudaGraph_t from,
                                 std::uint64_t flags) {
   return serve(call, [&](context& state) {
-    result_at(made) =
-        pointer_from<cudaGraphExec_t>(state.graphs.instantiate(*state.graphs[number_of(from)], flags));
+    result_at(made) = pointer_from<cudaGraphExec_t>(
+        state.graphs.instantiate(*state.graphs[number_of(from)], flags));
   });
 }
 
 }  // namespace
 
 cudaError_t cudaGraphCreate(cudaGraph_t* made, unsigned) {
-  return serve(__func__, [&](context& state) { result_at(made) = pointer_from<cudaGraph_t>(state.graphs.create()->id); });
+  return serve(__func__, [&](context& state) {
+    result_at(made) = pointer_from<cudaGraph_t>(state.graphs.create()->id);
+  });
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* made, cudaGraph_t original) {
   return serve(__func__, [&](context& state) {
-    result_at(made) = pointer_from<cudaGraph_t>(state.graphs.clone(*state.graphs[number_of(original)])->id);
+    result_at(made) =
+        pointer_from<cudaGraph_t>(state.graphs.clone(*state.graphs[number_of(original)])->id);
   });
 }
 
-cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* found, cudaGraphNode_t original, cudaGraph_t clone) {
+cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* found, cudaGraphNode_t original,
+                                     cudaGraph_t clone) {
   return serve(__func__, [&](context& state) {
-    const auto& nodes = state.graphs[number_of(clone)]->nodes;
-    const auto match = std::ranges::find(nodes, number_of(original), [](const auto& one) { return one.second.original; });
-    require(match != nodes.end(), cudaErrorInvalidValue, "the graph has no clone of the node");
-    result_at(found) = pointer_from<cudaGraphNode_t>(match->first);
+    const graph& within = *state.graphs[number_of(clone)];
+    const auto match = within.clones.find(number_of(original));
+    require(match != within.clones.end() && within.nodes.contains(match->second),
+            cudaErrorInvalidValue, "the graph has no clone of the node");
+    result_at(found) = pointer_from<cudaGraphNode_t>(match->second);
   });
 }
 
@@ -98,49 +107,59 @@ cudaError_t cudaGraphGetRootNodes(cudaGraph_t all, cudaGraphNode_t* nodes, size_
   return give_nodes(__func__, all, true, nodes, count);
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphGetEdges, _v2)(cudaGraph_t all, cudaGraphNode_t* from, cudaGraphNode_t* to,
-                                                            cudaGraphEdgeData* data, size_t* count) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphGetEdges, _v2)(cudaGraph_t all, cudaGraphNode_t* from,
+                                                            cudaGraphNode_t* to,
+                                                            cudaGraphEdgeData* data,
+                                                            size_t* count) {
   return serve("cudaGraphGetEdges", [&](context& state) {
     give_edges(edges_in(*state.graphs[number_of(all)], 0, 0), {from, to, data, count});
   });
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphNodeGetDependencies, _v2)(cudaGraphNode_t node, cudaGraphNode_t* from,
-                                                                       cudaGraphEdgeData* data, size_t* count) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphNodeGetDependencies,
+                                    _v2)(cudaGraphNode_t node, cudaGraphNode_t* from,
+                                         cudaGraphEdgeData* data, size_t* count) {
   return serve("cudaGraphNodeGetDependencies", [&](context& state) {
-    give_edges(edges_in(state.graphs.owner_of(number_of(node)), 0, number_of(node)), {from, nullptr, data, count});
+    give_edges(edges_in(state.graphs.owner_of(number_of(node)), 0, number_of(node)),
+               {from, nullptr, data, count});
   });
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphNodeGetDependentNodes, _v2)(cudaGraphNode_t node, cudaGraphNode_t* to,
-                                                                         cudaGraphEdgeData* data, size_t* count) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphNodeGetDependentNodes,
+                                    _v2)(cudaGraphNode_t node, cudaGraphNode_t* to,
+                                         cudaGraphEdgeData* data, size_t* count) {
   return serve("cudaGraphNodeGetDependentNodes", [&](context& state) {
-    give_edges(edges_in(state.graphs.owner_of(number_of(node)), number_of(node), 0), {nullptr, to, data, count});
+    give_edges(edges_in(state.graphs.owner_of(number_of(node)), number_of(node), 0),
+               {nullptr, to, data, count});
   });
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphAddDependencies, _v2)(cudaGraph_t all, const cudaGraphNode_t* from,
-                                                                   const cudaGraphNode_t* to,
-                                                                   const cudaGraphEdgeData* data, size_t count) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphAddDependencies,
+                                    _v2)(cudaGraph_t all, const cudaGraphNode_t* from,
+                                         const cudaGraphNode_t* to, const cudaGraphEdgeData* data,
+                                         size_t count) {
   return serve("cudaGraphAddDependencies", [&](context& state) {
     for (std::size_t i = 0; const graph_edge& edge : edges_from(from, data, count))
       add_edge(*state.graphs[number_of(all)], number_of((&argument_at(to))[i++]), edge);
   });
 }
 
-cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphRemoveDependencies, _v2)(cudaGraph_t all, const cudaGraphNode_t* from,
-                                                                      const cudaGraphNode_t* to,
-                                                                      const cudaGraphEdgeData* data, size_t count) {
+cudaError_t LANEWISE_WITH_EDGE_DATA(cudaGraphRemoveDependencies,
+                                    _v2)(cudaGraph_t all, const cudaGraphNode_t* from,
+                                         const cudaGraphNode_t* to, const cudaGraphEdgeData* data,
+                                         size_t count) {
   return serve("cudaGraphRemoveDependencies", [&](context& state) {
     for (std::size_t i = 0; const graph_edge& edge : edges_from(from, data, count))
       remove_edge(*state.graphs[number_of(all)], number_of((&argument_at(to))[i++]), edge.from);
   });
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* made, cudaGraph_t from, unsigned long long flags) {
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* made, cudaGraph_t from,
+                                 unsigned long long flags) {
   return serve_instantiation(__func__, made, from, flags);
 }
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t from, unsigned long long flags) {
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t from,
+                                          unsigned long long flags) {
   return serve_instantiation(__func__, made, from, flags);
 }
 cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* made, cudaGraph_t from,
@@ -148,22 +167,29 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* made, cudaGraph_t fr
   if (parameters == nullptr) return serve_instantiation(__func__, nullptr, from, 0);
   const cudaError_t result = serve_instantiation(__func__, made, from, parameters->flags);
   parameters->errNode_out = nullptr;
-  parameters->result_out = result == cudaSuccess ? cudaGraphInstantiateSuccess : cudaGraphInstantiateError;
+  parameters->result_out =
+      result == cudaSuccess ? cudaGraphInstantiateSuccess : cudaGraphInstantiateError;
   return result;
 }
 
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t ready, unsigned long long* flags) {
-  return serve(__func__, [&](context& state) { result_at(flags) = state.graphs.executable(number_of(ready)).flags; });
+  return serve(__func__, [&](context& state) {
+    result_at(flags) = state.graphs.executable(number_of(ready)).flags;
+  });
 }
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t to, cudaGraphExecUpdateResultInfo* outcome) {
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t to,
+                                cudaGraphExecUpdateResultInfo* outcome) {
   return serve(__func__, [&](context& state) {
     executable_graph& updated = state.graphs.executable(number_of(ready));
     updated.stale.reset();
-    if ((result_at(outcome) = update(updated, *state.graphs[number_of(to)])).result == cudaGraphExecUpdateSuccess)
+    if ((result_at(outcome) = update(updated, *state.graphs[number_of(to)])).result ==
+        cudaGraphExecUpdateSuccess)
       return;
-    // Programs often read only `outcome`, so this counts as ignored only if the old graph is launched.
-    updated.stale = {{cudaErrorGraphExecUpdateFailure, "the graphs differ in shape, and the old one is launched again"},
+    // Programs often read only `outcome`, so this counts as ignored only if the old graph is
+    // launched.
+    updated.stale = {{cudaErrorGraphExecUpdateFailure,
+                      "the graphs differ in shape, and the old one is launched again"},
                      trace_here()};
     throw refusal{cudaErrorGraphExecUpdateFailure, ""};
   });
@@ -174,7 +200,8 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t ready, cudaStream_t) {
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {
-  return serve(__func__, [&](context& state) { launch_graph(state, number_of(ready), handle_of(stream)); });
+  return serve(__func__,
+               [&](context& state) { launch_graph(state, number_of(ready), handle_of(stream)); });
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t gone) {
@@ -182,21 +209,24 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t gone) {
 }
 
 #if CUDART_VERSION < 13000
-cudaError_t cudaGraphGetEdges(cudaGraph_t all, cudaGraphNode_t* from, cudaGraphNode_t* to, size_t* count) {
+cudaError_t cudaGraphGetEdges(cudaGraph_t all, cudaGraphNode_t* from, cudaGraphNode_t* to,
+                              size_t* count) {
   return cudaGraphGetEdges_v2(all, from, to, nullptr, count);
 }
-cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* from, size_t* count) {
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* from,
+                                         size_t* count) {
   return cudaGraphNodeGetDependencies_v2(node, from, nullptr, count);
 }
-cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* to, size_t* count) {
+cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* to,
+                                           size_t* count) {
   return cudaGraphNodeGetDependentNodes_v2(node, to, nullptr, count);
 }
-cudaError_t cudaGraphAddDependencies(cudaGraph_t all, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                                     size_t count) {
+cudaError_t cudaGraphAddDependencies(cudaGraph_t all, const cudaGraphNode_t* from,
+                                     const cudaGraphNode_t* to, size_t count) {
   return cudaGraphAddDependencies_v2(all, from, to, nullptr, count);
 }
-cudaError_t cudaGraphRemoveDependencies(cudaGraph_t all, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                                        size_t count) {
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t all, const cudaGraphNode_t* from,
+                                        const cudaGraphNode_t* to, size_t count) {
   return cudaGraphRemoveDependencies_v2(all, from, to, nullptr, count);
 }
 #endif

@@ -6,8 +6,8 @@
 namespace lanewise::sim {
 
 // `data` may be null.
-inline std::vector<graph_edge> edges_from(const cudaGraphNode_t* nodes, const cudaGraphEdgeData* data,
-                                          std::size_t count) {
+inline std::vector<graph_edge> edges_from(const cudaGraphNode_t* nodes,
+                                          const cudaGraphEdgeData* data, std::size_t count) {
   require(nodes != nullptr || count == 0, cudaErrorInvalidValue, "the dependencies are null");
   std::vector<graph_edge> edges;
   for (std::size_t i = 0; i < count; ++i)

@@ -80,8 +80,10 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
-                                        void** arguments, size_t shared_bytes, cudaStream_t stream) {
-  return serve_launch(__func__, function, shape_of(grid, block, shared_bytes, true), arguments, stream);
+                                        void** arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
+  return serve_launch(__func__, function, shape_of(grid, block, shared_bytes, true), arguments,
+                      stream);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
@@ -95,7 +97,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
       programmatic |= one.id == cudaLaunchAttributeProgrammaticStreamSerialization &&
                       one.val.programmaticStreamSerializationAllowed != 0;
     }
-    state.submit(handle_of(given.stream), {state.kernels.prepare(function, shape, arguments)}, programmatic);
+    state.submit(handle_of(given.stream), {state.kernels.prepare(function, shape, arguments)},
+                 programmatic);
   });
 }
 
@@ -114,11 +117,13 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
   });
 }
 
-cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, size_t* bytes) {
+cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset,
+                                 size_t* bytes) {
   return serve(__func__, [&](context& state) {
     const kernel& code = state.kernels.code_of(function);
     const std::vector<ptx::variable>& parameters = code.entry->source->parameters;
-    require(index < parameters.size(), cudaErrorInvalidValue, "{} has no parameter {}", code.name, index);
+    require(index < parameters.size(), cudaErrorInvalidValue, "{} has no parameter {}", code.name,
+            index);
     result_at(offset) = code.parameter_offsets[index];
     if (bytes != nullptr) *bytes = parameters[index].bytes();
   });
@@ -134,7 +139,8 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
 
 cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return accept(__func__); }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function,
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
+                                                                   const void* function,
                                                                    int threads, size_t shared_bytes,
                                                                    unsigned /*flags*/) {
   return serve("cudaOccupancyMaxActiveBlocksPerMultiprocessor", [&](context& state) {
@@ -146,5 +152,6 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
                                                           int threads, size_t shared_bytes) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, 0);
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
+                                                                shared_bytes, 0);
 }

@@ -4,16 +4,19 @@
 
 namespace lanewise::sim {
 
-inline launch_shape shape_of(dim3 grid, dim3 block, std::size_t shared_bytes, bool cooperative = false) {
+inline launch_shape shape_of(dim3 grid, dim3 block, std::size_t shared_bytes,
+                             bool cooperative = false) {
   return {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, cooperative};
 }
 
 // Takes in one of a launch's attributes. Most are hints. Throws if it cannot be simulated.
-void apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value, launch_shape& shape);
+void apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value,
+                     launch_shape& shape);
 
 }  // namespace lanewise::sim
 
 // What CUDA 13 turns <<<...>>> into.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
-                                          std::size_t shared_bytes, cudaStream_t stream);
+extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
+                                          void** arguments, std::size_t shared_bytes,
+                                          cudaStream_t stream);

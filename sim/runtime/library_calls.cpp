@@ -47,7 +47,9 @@ void __cudaRegisterFunction(void** module, const char* host_function, char* /*de
 void __cudaRegisterVar(void** module, char* host_variable, char* /*device_address*/,
                        const char* name, int /*is_extern*/, std::size_t /*bytes*/, int /*constant*/,
                        int /*global*/) {
-  serve(__func__, [&](context& state) { state.kernels.add_variable(host_variable, registered(module), name); });
+  serve(__func__, [&](context& state) {
+    state.kernels.add_variable(host_variable, registered(module), name);
+  });
 }
 
 void __cudaRegisterManagedVar(void** module, void** host_pointer, char* /*device_address*/,

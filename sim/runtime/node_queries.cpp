@@ -8,7 +8,8 @@ namespace {
 dim3 dimensions_of(const coordinates& extents) { return {extents[0], extents[1], extents[2]}; }
 
 cudaPitchedPtr pitched_pointer(const pitched& side, const extent& size) {
-  return {pointer_from<void*>(side.address), side.pitch, size.width, std::max(side.rows_in_slice, size.height)};
+  return {pointer_from<void*>(side.address), side.pitch, size.width,
+          std::max(side.rows_in_slice, size.height)};
 }
 
 }  // namespace
@@ -16,16 +17,20 @@ cudaPitchedPtr pitched_pointer(const pitched& side, const extent& size) {
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
   // In the order of the alternatives of `command`.
   static constexpr std::array<cudaGraphNodeType, std::variant_size_v<command>> types{
-      cudaGraphNodeTypeEmpty,       cudaGraphNodeTypeKernel,    cudaGraphNodeTypeMemcpy,
-      cudaGraphNodeTypeMemset,      cudaGraphNodeTypeHost,      cudaGraphNodeTypeMemAlloc,
-      cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,
+      cudaGraphNodeTypeEmpty,   cudaGraphNodeTypeKernel,      cudaGraphNodeTypeMemcpy,
+      cudaGraphNodeTypeMemset,  cudaGraphNodeTypeHost,        cudaGraphNodeTypeMemAlloc,
+      cudaGraphNodeTypeMemFree, cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,
       cudaGraphNodeTypeGraph};
-  return serve(__func__, [&](context& state) { result_at(type) = types[state.graphs.node(number_of(node)).what.index()]; });
+  return serve(__func__, [&](context& state) {
+    result_at(type) = types[state.graphs.node(number_of(node)).what.index()];
+  });
 }
 
-cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t ready, cudaGraphNode_t node, unsigned* enabled) {
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t ready, cudaGraphNode_t node,
+                                    unsigned* enabled) {
   return serve(__func__, [&](context& state) {
-    result_at(enabled) = node_in(state.graphs.executable(number_of(ready)), number_of(node)).enabled ? 1 : 0;
+    result_at(enabled) =
+        node_in(state.graphs.executable(number_of(ready)), number_of(node)).enabled ? 1 : 0;
   });
 }
 
@@ -36,9 +41,12 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
     arguments.resize(call.code->entry->source->parameters.size());
     for (std::size_t i = 0; i < arguments.size(); ++i)
       arguments[i] = call.parameters.data() + call.code->parameter_offsets[i];
-    result_at(parameters) = {const_cast<void*>(function), dimensions_of(call.shape.grid),
-                             dimensions_of(call.shape.block), static_cast<unsigned>(call.shape.dynamic_shared_bytes),
-                             arguments.data(), nullptr};
+    result_at(parameters) = {const_cast<void*>(function),
+                             dimensions_of(call.shape.grid),
+                             dimensions_of(call.shape.block),
+                             static_cast<unsigned>(call.shape.dynamic_shared_bytes),
+                             arguments.data(),
+                             nullptr};
   });
 }
 
@@ -66,9 +74,11 @@ cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams*
   return serve(__func__, [&](context& state) {
     const auto& what = command_in<fill>(state, node);
     if (what.size.depth > 1)
-      throw cannot_simulate("the program reads the node of a cudaMemset3DAsync, which is not supported");
-    result_at(parameters) = {pointer_from<void*>(what.target.address), what.target.pitch, what.value,
-                             what.item_bytes, what.size.width / what.item_bytes, what.size.height};
+      throw cannot_simulate(
+          "the program reads the node of a cudaMemset3DAsync, which is not supported");
+    result_at(parameters) = {
+        pointer_from<void*>(what.target.address), what.target.pitch, what.value, what.item_bytes,
+        what.size.width / what.item_bytes,        what.size.height};
   });
 }
 
@@ -97,7 +107,8 @@ cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* ev
   });
 }
 
-cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNodeParams* parameters) {
+cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node,
+                                           cudaMemAllocNodeParams* parameters) {
   return serve(__func__, [&](context& state) {
     const auto& what = command_in<allocation>(state, node);
     cudaMemAllocNodeParams& result = result_at(parameters) = {};
@@ -110,6 +121,7 @@ cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNod
 
 cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer) {
   return serve(__func__, [&](context& state) {
-    result_at(static_cast<void**>(pointer)) = pointer_from<void*>(command_in<deallocation>(state, node).address);
+    result_at(static_cast<void**>(pointer)) =
+        pointer_from<void*>(command_in<deallocation>(state, node).address);
   });
 }

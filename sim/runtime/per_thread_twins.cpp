@@ -16,10 +16,10 @@ auto twin_of(cudaError_t (* /*signature*/)(Arguments...)) {
 }  // namespace
 
 // An indirect function takes its signature from its resolver, so none has to be written out again.
-#define LANEWISE_EXPANDED_TWIN(name, suffix)                                    \
-  extern "C" {                                                                  \
-  static decltype(&(name)) resolve_##name() { return twin_of<name>(name); }     \
-  [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;                 \
+#define LANEWISE_EXPANDED_TWIN(name, suffix)                                \
+  extern "C" {                                                              \
+  static decltype(&(name)) resolve_##name() { return twin_of<name>(name); } \
+  [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;             \
   }
 #define LANEWISE_TWIN(name, suffix) LANEWISE_EXPANDED_TWIN(name, suffix)
 

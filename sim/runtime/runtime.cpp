@@ -42,7 +42,8 @@ int refuse_gpu_library(dl_phdr_info* object, std::size_t /*size*/, void* reports
   for (const char* name : {"libcublas", "libcufft", "libcurand", "libcusparse", "libcusolver",
                            "libcudnn", "libnccl", "libnpp", "libcuda.so"}) {
     if (file.starts_with(name))
-      static_cast<reporter*>(reports)->stop(fmt::format("the program uses {}, which is not supported", file));
+      static_cast<reporter*>(reports)->stop(
+          fmt::format("the program uses {}, which is not supported", file));
   }
   return 0;
 }
@@ -51,7 +52,8 @@ int refuse_gpu_library(dl_phdr_info* object, std::size_t /*size*/, void* reports
 void tell_of_crash(int signal, siginfo_t* details, void* /*registers*/) {
   const context& state = the_context();
   if (state.host.hooks() != nullptr) state.host.hooks()->set_muted(true);
-  state.reports.crashed(signal == SIGSEGV && state.gpu.memory.in_device_range(number_of(details->si_addr)));
+  state.reports.crashed(signal == SIGSEGV &&
+                        state.gpu.memory.in_device_range(number_of(details->si_addr)));
   std::raise(signal);
 }
 
@@ -128,7 +130,8 @@ cudaError_t last_error(bool clear) {
   const context_lock lock(state);
   const cudaError_t code = pending.code;
   if (pending.refusal)
-    state.reports.error_fetched(*pending.refusal, clear ? "cudaGetLastError" : "cudaPeekAtLastError");
+    state.reports.error_fetched(*pending.refusal,
+                                clear ? "cudaGetLastError" : "cudaPeekAtLastError");
   if (clear) pending = {};
   return code != cudaSuccess ? code : state.work.fatal_error;
 }

@@ -15,7 +15,9 @@ context& the_context();
 // Set during a call that came through a twin such as cudaMemcpy_ptds.
 inline thread_local bool null_stream_is_per_thread = false;
 
-inline std::uint64_t number_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
+inline std::uint64_t number_of(const void* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
 
 template <class Pointer>
 Pointer pointer_from(std::uint64_t number) {

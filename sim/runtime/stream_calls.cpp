@@ -8,21 +8,22 @@ namespace {
 
 cudaError_t create_stream(const char* call, cudaStream_t* stream, unsigned flags, int priority) {
   return serve(call, [&](context& state) {
-    result_at(stream) =
-        pointer_from<cudaStream_t>(state.streams.create((flags & cudaStreamNonBlocking) == 0, priority));
+    result_at(stream) = pointer_from<cudaStream_t>(
+        state.streams.create((flags & cudaStreamNonBlocking) == 0, priority));
   });
 }
 
 cudaError_t create_event(const char* call, cudaEvent_t* event, unsigned flags) {
   return serve(call, [&](context& state) {
-    result_at(event) =
-        pointer_from<cudaEvent_t>(state.streams.create_event((flags & cudaEventDisableTiming) == 0));
+    result_at(event) = pointer_from<cudaEvent_t>(
+        state.streams.create_event((flags & cudaEventDisableTiming) == 0));
   });
 }
 
 cudaError_t serve_record(const char* call, cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return serve(call, [&](context& state) {
-    record_event(state, number_of(event), handle_of(stream), (flags & cudaEventRecordExternal) != 0);
+    record_event(state, number_of(event), handle_of(stream),
+                 (flags & cudaEventRecordExternal) != 0);
   });
 }
 
@@ -65,31 +66,38 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return serve(__func__, [&](context& state) { synchronize_event(state, number_of(event)); });
 }
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return serve(__func__, [&](context& state) { answer_query(query_stream(state, handle_of(stream))); });
+  return serve(__func__,
+               [&](context& state) { answer_query(query_stream(state, handle_of(stream))); });
 }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return serve(__func__, [&](context& state) { answer_query(query_event(state, number_of(event))); });
+  return serve(__func__,
+               [&](context& state) { answer_query(query_event(state, number_of(event))); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return serve(__func__, [&](context& state) {
-    wait_for_event(state, handle_of(stream), number_of(event), (flags & cudaEventWaitExternal) != 0);
+    wait_for_event(state, handle_of(stream), number_of(event),
+                   (flags & cudaEventWaitExternal) != 0);
   });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return serve(__func__, [&](context& state) { result_at(id) = state.streams[handle_of(stream)].id; });
+  return serve(__func__,
+               [&](context& state) { result_at(id) = state.streams[handle_of(stream)].id; });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return serve(__func__, [&](context& state) {
-    const bool blocking = state.streams[handle_of(stream)].kind != issuer::stream_kind::non_blocking;
+    const bool blocking =
+        state.streams[handle_of(stream)].kind != issuer::stream_kind::non_blocking;
     result_at(flags) = blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   });
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
-  return serve(__func__, [&](context& state) { result_at(priority) = state.streams[handle_of(stream)].priority; });
+  return serve(__func__, [&](context& state) {
+    result_at(priority) = state.streams[handle_of(stream)].priority;
+  });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t, int* device) {
@@ -107,13 +115,15 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void*
   });
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void* data, unsigned) {
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void* data,
+                                  unsigned) {
   return serve(__func__, [&](context& state) {
     require(function != nullptr, cudaErrorInvalidValue, "the function is null");
     require(state.captures.point_for_work(state.streams[handle_of(stream)]) == nullptr,
-            cudaErrorStreamCaptureUnsupported, "a callback cannot be captured; use cudaLaunchHostFunc");
-    state.submit(handle_of(stream),
-                 {host_call{stream_callback::call_once, new stream_callback{function, stream, data}}});
+            cudaErrorStreamCaptureUnsupported,
+            "a callback cannot be captured; use cudaLaunchHostFunc");
+    state.submit(handle_of(stream), {host_call{stream_callback::call_once,
+                                               new stream_callback{function, stream, data}}});
   });
 }
 

@@ -17,15 +17,17 @@ constexpr access_type plain_write{access_kind::write};
 class ThreadRaces : public testing::Test, public race_listener {
  protected:
   ThreadRaces() {
-    for (std::uint64_t block = 0; block < blocks.size(); ++block) blocks[block].start(launch, block, 128);
+    for (std::uint64_t block = 0; block < blocks.size(); ++block)
+      blocks[block].start(launch, block, 128);
   }
 
   // Of the page's first word.
   bool races(unsigned block, unsigned thread, access_type type) {
     found = false;
     const lane_values addresses{};
-    check_for_races(history, blocks[block], {type, 1, 4, thread / warp_size, 1U << thread % warp_size, addresses, 0},
-                    false, *this);
+    check_for_races(history, blocks[block],
+                    {type, 1, 4, thread / warp_size, 1U << thread % warp_size, addresses, 0}, false,
+                    *this);
     return found;
   }
 
@@ -85,6 +87,53 @@ TEST_F(ThreadRaces, ACopyInFlightRacesWithItsOwnThread) {
   EXPECT_TRUE(races(0, 1, plain_read));
 }
 
+// With few threads for each word, none of them is forgotten before the first race.
+TEST_F(ThreadRaces, TheFirstIsExactlyThatOfAModelWithAllAccesses) {
+  struct past {
+    std::uint64_t block;
+    unsigned thread;
+    tick barrier;
+    access_kind kind;
+    std::uint64_t first;
+    std::uint64_t end;
+  };
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    history.clear();
+    std::vector<past> all;
+    const unsigned bytes = 1U << seed % 4;
+    for (bool raced = found = false; !raced && all.size() < 600;) {
+      block_order& order = blocks[random() % 8 / 7];
+      if (random() % 4 == 0) order.barrier();
+      const auto kind = std::array{access_kind::read, access_kind::write,
+                                   access_kind::atomic_write}[random() % 3];
+      const auto warp = static_cast<unsigned>(random() % 2);
+      const std::uint64_t stride = 1 + random() % 4 / 3;
+      const std::uint64_t start = random() % 6 * 2 * warp_size;
+      const lane_mask lanes = all_lanes >> random() % 2 * 16;
+      lane_values addresses{};
+      for (const unsigned lane : lanes_in(lanes)) {
+        addresses[lane] = (start + lane * stride) * bytes;
+        const past now{order.block(), warp * warp_size + lane, order.last_barrier(),
+                       kind,          addresses[lane],         addresses[lane] + bytes};
+        raced |= std::ranges::any_of(all, [&](const past& one) {
+          const bool ordered =
+              one.block == now.block && (one.thread == now.thread || one.barrier < now.barrier);
+          return !ordered && (one.kind != kind || kind == access_kind::write) &&
+                 one.first < now.end && now.first < one.end;
+        });
+        all.push_back(now);
+      }
+      const strength how =
+          kind == access_kind::atomic_write ? strength::device_scope : strength::weak;
+      check_for_races(history, order,
+                      {{kind, how}, 1, bytes, warp, lanes, addresses, 0, stride == 1}, false,
+                      *this);
+      ASSERT_EQ(found, raced) << "seed " << seed;
+    }
+  }
+}
+
 // Against a model that forgets nothing: every command is kept, with its bytes and its ancestors.
 TEST(CommandRaces, AreExactlyTheUnorderedOverlapsWithAWrite) {
   struct command {
@@ -101,7 +150,11 @@ TEST(CommandRaces, AreExactlyTheUnorderedOverlapsWithAWrite) {
     std::vector<command> past;
     for (bool raced = false; !raced && past.size() < 40;) {
       const std::uint64_t first = random() % buffer.size;
-      command next{first, std::min(first + 1 + random() % page_bytes, buffer.size), random() % 3 == 0, {}, {}};
+      command next{first,
+                   std::min(first + 1 + random() % page_bytes, buffer.size),
+                   random() % 3 == 0,
+                   {},
+                   {}};
       for (std::size_t i = 0; i < past.size(); ++i) {
         if (random() % 2 == 0) continue;
         next.ancestors.insert(i);
@@ -109,12 +162,13 @@ TEST(CommandRaces, AreExactlyTheUnorderedOverlapsWithAWrite) {
         next.completion.join(past[i].completion);
       }
       for (std::size_t i = 0; const command& one : past) {
-        raced |= !next.ancestors.contains(i++) && (one.writes || next.writes) && one.first < next.end &&
-                 next.first < one.end;
+        raced |= !next.ancestors.contains(i++) && (one.writes || next.writes) &&
+                 one.first < next.end && next.first < one.end;
       }
       const command_epoch when = gpu.epochs.begin(next.completion);
       check_range(gpu, buffer, buffer.address + first, next.end - first,
-                  {std::make_shared<accessor_label>(accessor_label::kind::transfer, when, "a copy", host_trace()),
+                  {std::make_shared<accessor_label>(accessor_label::kind::transfer, when, "a copy",
+                                                    host_trace()),
                    next.completion, next.writes ? plain_write : plain_read});
       gpu.epochs.end(when);
       next.completion.join(when);
@@ -140,9 +194,11 @@ TEST(Definedness, FollowsBytesThroughCopiesAtAnyOffset) {
     for (std::uint64_t i = 0; i < bytes / 3; ++i) model[from + i] = defined;
     for (std::uint64_t i = 0; i < bytes; ++i) model[to + i] = model[from + i];
     std::vector<bool> seen(buffer.size, true);
-    for_each_undefined_run(gpu, buffer, buffer.address, buffer.size, [&](std::uint64_t first, std::uint64_t count) {
-      for (std::uint64_t i = 0; i < count; ++i) seen[first - buffer.address + i] = false;
-    });
+    for_each_undefined_run(gpu, buffer, buffer.address, buffer.size,
+                           [&](std::uint64_t first, std::uint64_t count) {
+                             for (std::uint64_t i = 0; i < count; ++i)
+                               seen[first - buffer.address + i] = false;
+                           });
     ASSERT_EQ(seen, model) << "turn " << turn;
   }
 }

@@ -18,9 +18,10 @@ void run_every_kernel(std::string text) {
     kernel& code = loaded.link(name);
     const std::vector pointers(code.parameter_bytes / 8 + 1, buffer->address);
     const auto parameters = std::as_bytes(std::span(pointers)).first(code.parameter_bytes);
-    const auto label = std::make_shared<accessor_label>(accessor_label::kind::kernel,
-                                                        gpu.epochs.begin({}), code.name, host_trace());
-    grid(gpu, {&code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}}, label, {})
+    const auto label = std::make_shared<accessor_label>(
+        accessor_label::kind::kernel, gpu.epochs.begin({}), code.name, host_trace());
+    grid(gpu, {&code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}}, label,
+         {})
         .run(true);
   }
 }
@@ -33,9 +34,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace lanewise::sim;
   const std::string_view input(data, size);
   try {
-    run_every_kernel(input.starts_with("\x50\xed")
-                         ? ptx::ptx_in(std::as_bytes(std::span(input)), small.architecture, small.ptx_bytes)
-                         : std::string(input));
+    run_every_kernel(
+        input.starts_with("\x50\xed")
+            ? ptx::ptx_in(std::as_bytes(std::span(input)), small.architecture, small.ptx_bytes)
+            : std::string(input));
   } catch (const cannot_simulate&) {
     return 0;
   }

@@ -25,7 +25,8 @@ inline std::vector<int> fetched(const int* items, std::size_t count) {
 // Downloads a T, and has the host's code read all that `read` does of it.
 template <class T, class Read>
 void consume(const int* item, Read read) {
-  const std::vector<int> copy = fetched(item, sizeof(T) / sizeof(int));
+  constexpr std::size_t bytes = sizeof(T);
+  const std::vector<int> copy = fetched(item, bytes / sizeof(int));
   std::printf("%g\n", static_cast<double>(read(*reinterpret_cast<const T*>(copy.data()))));
 }
 

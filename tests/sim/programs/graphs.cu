@@ -115,7 +115,8 @@ __global__ void count_launch(int* items) {
 void stale_argument(bool faulty) {
   int* items = ready_ints();
   void* arguments[] = {static_cast<void*>(&items)};
-  const cudaKernelNodeParams launch{reinterpret_cast<void*>(count_launch), 1, count, 0, arguments, nullptr};
+  const cudaKernelNodeParams launch{
+      reinterpret_cast<void*>(count_launch), 1, count, 0, arguments, nullptr};
   cudaGraph_t graph = nullptr;
   cudaGraphNode_t node = nullptr;
   cudaGraphCreate(&graph, 0);
@@ -123,7 +124,8 @@ void stale_argument(bool faulty) {
   cudaGraphExec_t ready = instantiated(graph);
   cudaFree(items);
   items = ready_ints();
-  faulty ? cudaGraphKernelNodeSetParams(node, &launch) : cudaGraphExecKernelNodeSetParams(ready, node, &launch);
+  faulty ? cudaGraphKernelNodeSetParams(node, &launch)
+         : cudaGraphExecKernelNodeSetParams(ready, node, &launch);
   cudaGraphLaunch(ready, nullptr);
   cudaGraphNodeSetEnabled(ready, node, 0);
   cudaGraphLaunch(ready, nullptr);
@@ -133,7 +135,8 @@ void stale_argument(bool faulty) {
 void update(bool faulty) {
   int* items = ready_ints();
   cudaStream_t stream = new_stream(cudaStreamDefault);
-  cudaGraphExec_t ready = instantiated(captured(stream, [&] { set_all<<<1, count, 0, stream>>>(items, 1); }));
+  cudaGraphExec_t ready =
+      instantiated(captured(stream, [&] { set_all<<<1, count, 0, stream>>>(items, 1); }));
   cudaGraph_t next = captured(stream, [&] {
     set_all<<<1, count, 0, stream>>>(items, 2);
     if (faulty) add_one<<<1, count, 0, stream>>>(items);
@@ -151,7 +154,8 @@ void external_event(bool faulty) {
   cudaEvent_t done = new_event();
   cudaGraph_t graph = captured(stream, [&] {
     add_one<<<1, count, 0, stream>>>(items);  // external: race
-    cudaEventRecordWithFlags(done, stream, faulty ? cudaEventRecordDefault : cudaEventRecordExternal);
+    cudaEventRecordWithFlags(done, stream,
+                             faulty ? cudaEventRecordDefault : cudaEventRecordExternal);
   });
   cudaGraphLaunch(instantiated(graph), stream);
   (void)cudaEventSynchronize(done);

@@ -25,7 +25,7 @@ void refill(bool faulty) {
   int* staging = pinned_ints();
   const std::vector source(count, 1);
   for (int round = 0; round < 2; ++round) {
-    std::memcpy(staging, source.data(), bytes);                // refill: race
+    std::memcpy(staging, source.data(), bytes);                 // refill: race
     cudaMemcpyAsync(items, staging, bytes, cudaMemcpyDefault);  // refill: race
     add_one<<<1, count>>>(items);
     if (!faulty) cudaStreamSynchronize(nullptr);
@@ -59,7 +59,8 @@ void short_local(bool faulty) {
   int* items = ready_ints();
   add_one<<<1, count>>>(items);
   int local[count / 2];
-  cudaMemcpy(local, items, faulty ? bytes : sizeof(local), cudaMemcpyDefault);  // short_local: out-of-bounds
+  cudaMemcpy(local, items, faulty ? bytes : sizeof(local),
+             cudaMemcpyDefault);  // short_local: out-of-bounds
   expect(local[0] == 1);
 }
 
@@ -172,7 +173,8 @@ void threads(bool faulty) {
   const auto work = [&](int delay) {
     std::this_thread::sleep_for(std::chrono::milliseconds(delay));
     cudaDeviceSynchronize();
-    add_one<<<1, count, 0, faulty ? cudaStreamPerThread : cudaStreamLegacy>>>(items);  // threads: race
+    add_one<<<1, count, 0, faulty ? cudaStreamPerThread : cudaStreamLegacy>>>(
+        items);  // threads: race
     cudaDeviceSynchronize();
   };
   const std::jthread first(work, 0);

@@ -113,12 +113,13 @@ __global__ void released_early(const int* in, int* out, bool faulty) {
   __shared__ int tile[threads];
   const groups::thread_block block = groups::this_thread_block();
   const bool produces = threadIdx.x < threads / 2;
-  auto pipeline =
-      cuda::make_pipeline(block, &state, produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
+  auto pipeline = cuda::make_pipeline(
+      block, &state, produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
   for (int row = 0; row < 4; ++row) {
     if (produces) {
       pipeline.producer_acquire();
-      cuda::memcpy_async(tile + threadIdx.x, in + row * threads + threadIdx.x, sizeof(int), pipeline);
+      cuda::memcpy_async(tile + threadIdx.x, in + row * threads + threadIdx.x, sizeof(int),
+                         pipeline);
       pipeline.producer_commit();
       continue;
     }

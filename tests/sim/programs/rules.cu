@@ -60,12 +60,13 @@ __global__ void named_barrier(int* items, bool faulty) {
 }
 
 __global__ void miscounted(int* /*items*/, bool faulty) {
-  if (threadIdx.x < 64) asm volatile("bar.sync 1, %0;" ::"r"(faulty ? 96 : 64));  // miscounted: barrier
+  if (threadIdx.x < 64)
+    asm volatile("bar.sync 1, %0;" ::"r"(faulty ? 96 : 64));  // miscounted: barrier
   __syncthreads();
 }
 
 __global__ void two_places(int* /*items*/, bool faulty) {
-  if (threadIdx.x % 2 == 0) {  // NOLINT(bugprone-branch-clone)
+  if (threadIdx.x % 2 == 0) {                             // NOLINT(bugprone-branch-clone)
     if (faulty) asm volatile("barrier.sync.aligned 0;");  // two_places: barrier
     asm volatile("barrier.sync 0;");
   } else {
@@ -75,11 +76,13 @@ __global__ void two_places(int* /*items*/, bool faulty) {
 }
 
 __global__ void outside_own_mask(int* items, bool faulty) {
-  if (faulty || threadIdx.x < 16) items[threadIdx.x] = __any_sync(0xffff, 1);  // own_mask: warp-mask
+  if (faulty || threadIdx.x < 16)
+    items[threadIdx.x] = __any_sync(0xffff, 1);  // own_mask: warp-mask
 }
 
 __global__ void masks_disagree(int* /*items*/, bool faulty) {
-  __syncwarp(threadIdx.x < 16 ? (faulty ? 0xffffffff : 0xffff) : 0xffff0000);  // disagree: warp-mask
+  __syncwarp(threadIdx.x < 16 ? (faulty ? 0xffffffff : 0xffff)
+                              : 0xffff0000);  // disagree: warp-mask
 }
 
 template <int Alignment>
@@ -131,7 +134,8 @@ std::function<void(bool)> launch(void (*kernel)(int*, bool), unsigned blocks, un
   return [=](bool faulty) { kernel<<<blocks, threads>>>(ints(128), faulty); };
 }
 
-std::function<void(bool)> with_limit(cudaLimit limit, std::size_t enough, void (*kernel)(int*, bool)) {
+std::function<void(bool)> with_limit(cudaLimit limit, std::size_t enough,
+                                     void (*kernel)(int*, bool)) {
   return [=](bool faulty) {
     if (!faulty) cudaDeviceSetLimit(limit, enough);
     launch(kernel, 1, 1)(faulty);
@@ -139,21 +143,23 @@ std::function<void(bool)> with_limit(cudaLimit limit, std::size_t enough, void (
 }
 
 int main(int /*count*/, char** arguments) {
-  return run_case(arguments,
-                  {{"relaxed_load", launch(relaxed_load, 2, 1)},
-                   {"other_location", launch(other_location, 2, 1)},
-                   {"after_fence", launch(after_fence, 2, 1)},
-                   {"block_scope", launch(block_scope, 2, 32)},
-                   {"named_barrier", launch(named_barrier, 1, 128)},
-                   {"miscounted", launch(miscounted, 1, 128)},
-                   {"two_places", launch(two_places, 1, 64)},
-                   {"own_mask", launch(outside_own_mask, 1, 32)},
-                   {"disagree", launch(masks_disagree, 1, 32)},
-                   {"wide_access", [](bool faulty) { (faulty ? wide_access<4> : wide_access<16>)<<<1, 1>>>(ints(4)); }},
-                   {"heap", with_limit(cudaLimitMallocHeapSize, 16 << 20, from_heap)},
-                   {"stack", with_limit(cudaLimitStackSize, 64 << 10, recurse)},
-                   {"local_atomic", launch(atomic_on_local, 1, 1)},
-                   {"float_order", launch(float_order, 2, 64)},
-                   {"half_overflow", launch(half_overflow, 1, 1)},
-                   {"long_loop", launch(long_loop, 1, 1)}});
+  return run_case(
+      arguments,
+      {{"relaxed_load", launch(relaxed_load, 2, 1)},
+       {"other_location", launch(other_location, 2, 1)},
+       {"after_fence", launch(after_fence, 2, 1)},
+       {"block_scope", launch(block_scope, 2, 32)},
+       {"named_barrier", launch(named_barrier, 1, 128)},
+       {"miscounted", launch(miscounted, 1, 128)},
+       {"two_places", launch(two_places, 1, 64)},
+       {"own_mask", launch(outside_own_mask, 1, 32)},
+       {"disagree", launch(masks_disagree, 1, 32)},
+       {"wide_access",
+        [](bool faulty) { (faulty ? wide_access<4> : wide_access<16>)<<<1, 1>>>(ints(4)); }},
+       {"heap", with_limit(cudaLimitMallocHeapSize, 16 << 20, from_heap)},
+       {"stack", with_limit(cudaLimitStackSize, 64 << 10, recurse)},
+       {"local_atomic", launch(atomic_on_local, 1, 1)},
+       {"float_order", launch(float_order, 2, 64)},
+       {"half_overflow", launch(half_overflow, 1, 1)},
+       {"long_loop", launch(long_loop, 1, 1)}});
 }

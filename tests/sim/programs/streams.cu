@@ -72,7 +72,8 @@ void elapsed(bool faulty) {
 void upload(bool faulty) {
   int* items = ready_ints();
   const std::vector pageable(count, 1);
-  cudaMemcpy(items, faulty ? pageable.data() : pinned_ints(), bytes, cudaMemcpyDefault);  // upload: race
+  cudaMemcpy(items, faulty ? pageable.data() : pinned_ints(), bytes,
+             cudaMemcpyDefault);  // upload: race
   add_one<<<1, count, 0, new_stream()>>>(items);
 }
 
