@@ -22,11 +22,47 @@ struct place {
   host_stack on_host;
 };
 
+// An item of a buffer, counted from where one of the kernel's parameters points.
+struct item {
+  std::string array;  // as in "in" or "params.rows"
+  std::int64_t index = 0;
+  std::int64_t first_index = 0;  // of the buffer's first item
+  std::uint64_t count = 0;       // in the buffer
+  std::uint64_t bytes = 0;
+};
+
 struct buffer {
   std::string name;
   std::uint64_t bytes = 0;
   host_stack allocated;
   host_stack freed;
+  std::optional<event::item> item = {};
+};
+
+struct argument {
+  std::string name;
+  std::string value;
+};
+
+struct launch {
+  std::uint64_t number = 0;  // from 1, among all of this process's
+  std::string kernel;
+  coordinates grid{};
+  coordinates block{};
+  std::uint64_t dynamic_shared_bytes = 0;
+  std::vector<argument> scalars;  // known only if the host's code has -g
+  host_stack at;
+};
+
+// One thread's access to the buffer, at or near a finding.
+struct touch {
+  std::int64_t offset = 0;  // in bytes
+  unsigned bytes = 0;
+  thread_name by{};
+  bool writes = false;
+  bool at_fault = false;
+  std::string file;
+  std::uint64_t line = 0;
 };
 
 // Sent again, with the same `id`, when its count or its description changes.
@@ -40,6 +76,9 @@ struct finding {
   std::optional<event::buffer> buffer;
   std::uint64_t count = 0;
   unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
+  std::optional<event::launch> launch = {};
+  std::vector<place> device_stack = {};  // innermost first; each role is a function's name
+  std::vector<touch> touches = {};
 };
 
 struct note {
@@ -80,14 +119,38 @@ struct kernel_first_launched {
   bool has_lines = false;
 };
 
+// One line's requests of one kind, to one array, while profiling.
+struct traffic {
+  enum class kind : std::uint8_t { load, store, atomic };
+
+  kind is{};
+  bool in_shared_memory = false;
+  std::string array;  // its parameter's or its variable's name; empty if that is not known
+  unsigned item_bytes = 0;
+  std::uint64_t requests = 0;
+  // Sectors of global memory, or passes through shared memory's banks.
+  std::uint64_t cost = 0;
+  std::uint64_t ideal_cost = 0;  // if the same bytes lay side by side, and aligned
+  // In the request that wasted most: the bytes from one lane to the next, if that is regular.
+  std::optional<std::int64_t> lane_stride = {};
+};
+
 struct line_counts {
   std::string file;
   std::uint64_t line = 0;
   counts counted;
+  std::vector<event::traffic> traffic = {};
 };
 
 struct progress {
   std::string activity;  // empty if it is only a sign of life
+};
+
+// Sent once for a launch, when the rest of it is seen to need more than a few seconds. Its first,
+// last and edge blocks have run by then.
+struct long_launch {
+  event::launch launch;
+  double seconds_left = 0;
 };
 
 // The simulator waits for `resources` in answer.
