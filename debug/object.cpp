@@ -17,11 +17,12 @@ std::string in_folder_of(Dwarf_Die unit, const char* file) {
   return std::filesystem::path(folder != nullptr ? folder : "") / file;
 }
 
-void add_parameters(Dwarf_Die owner, type_table& types, std::vector<const type*>& parameters) {
+void add_parameters(Dwarf_Die owner, type_table& types, signature& found) {
   for (Dwarf_Die child : children_of(owner)) {
-    if (dwarf_tag(&child) == DW_TAG_formal_parameter) parameters.push_back(&types.items_of(child));
-    if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
-      add_parameters(child, types, parameters);
+    if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack) add_parameters(child, types, found);
+    if (dwarf_tag(&child) != DW_TAG_formal_parameter) continue;
+    found.parameters.push_back(&types.items_of(child));
+    found.names.push_back(name_of(child));
   }
 }
 
@@ -79,7 +80,7 @@ std::optional<signature> function_at(const address& code) {
   signature found{{},
                   in_folder_of(place.unit, dwarf_decl_file(&function)),
                   number_in(function, DW_AT_decl_line).value_or(0)};
-  add_parameters(function, object_in(code.file).types, found.parameters);
+  add_parameters(function, object_in(code.file).types, found);
   return found;
 }
 

@@ -27,6 +27,7 @@ struct signature {
   std::vector<const type*> parameters;
   std::string file;
   std::uint64_t line = 0;
+  std::vector<std::string> names = {};  // one for each parameter; empty if it has none
 };
 
 // These find nothing in a file that was built without -g. Types last as long as the process. They

@@ -57,6 +57,8 @@ class checked_run {
 
   void hear(int process, const sim::event::any& event) {
     log_.add(process, event);
+    if (const auto* slow = std::get_if<sim::event::long_launch>(&event))
+      listener_.on_long_launch(*slow);
     const auto* progress = std::get_if<sim::event::progress>(&event);
     if (progress != nullptr && !progress->activity.empty())
       listener_.on_progress(progress->activity);

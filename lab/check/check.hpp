@@ -11,11 +11,12 @@ struct check_options {
   bool profile = false;
 };
 
-// Both are called while the program runs.
+// These are called while the program runs.
 struct check_listener {
   std::function<void(const std::string& activity)> on_progress;
   // Once for each, unless the program ends right after it. An ignored error is known only then.
   std::function<void(const check_finding&)> on_finding;
+  std::function<void(const sim::event::long_launch&)> on_long_launch = [](const auto&) {};
 };
 
 // Runs a program on the simulator, with our standard streams. However the run ends, the report has

@@ -45,6 +45,7 @@ class event_log {
   void keep(int, const sim::event::line_counts& one) { lines.push_back(one); }
   void keep(int, const sim::event::crashed& one) { crashes.push_back(one); }
   void keep(int, const sim::event::progress&) {}
+  void keep(int, const sim::event::long_launch&) {}
   void keep(int, const sim::event::resources_wanted&) {}
 
   std::map<process_and_id, std::size_t> finding_index_;

@@ -168,9 +168,9 @@ struct stopping {
   std::optional<std::string> why;
 };
 
-using any =
-    std::variant<finding, note, blind_spot_met, refusal, error_fetched, kernel_registered,
-                 kernel_first_launched, line_counts, progress, resources_wanted, crashed, stopping>;
+using any = std::variant<long_launch, finding, note, blind_spot_met, refusal, error_fetched,
+                         kernel_registered, kernel_first_launched, line_counts, progress,
+                         resources_wanted, crashed, stopping>;
 
 // What ptxas gives a function when it is optimised.
 struct function_resources {

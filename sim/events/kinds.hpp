@@ -45,6 +45,7 @@ enum class blind_spot : std::uint8_t {
   host_schedule,
   library_kernels,
   optimised_code,
+  other_kernels,
   proxy_fences,
   registers,
   shared_layout,
@@ -76,6 +77,8 @@ constexpr blind_spot_words words_for(blind_spot which) {
       return {"optimised-code",
               "the kernels were optimised, which can erase faults; build with -G, or check the "
               "sources without --profile"};
+    case blind_spot::other_kernels:
+      return {"other-kernels", "this kernel ran unchecked, as --kernel does not name it"};
     case blind_spot::proxy_fences:
       return {"proxy-fences", "a missing fence.proxy.async around a bulk copy is not found"};
     case blind_spot::registers:

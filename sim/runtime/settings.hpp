@@ -10,5 +10,8 @@ inline constexpr const char* memory_bytes = "LANEWISE_SIM_MEMORY";
 inline constexpr const char* ptx_bytes = "LANEWISE_SIM_PTX";
 inline constexpr const char* steps = "LANEWISE_SIM_STEPS";
 inline constexpr const char* architecture = "LANEWISE_SIM_ARCH";
+// Names of kernels, one on each line. Any other is run, but not checked. A name matches without its
+// namespaces and template arguments too.
+inline constexpr const char* kernels = "LANEWISE_SIM_KERNELS";
 
 }  // namespace lanewise::sim::setting
