@@ -59,9 +59,9 @@ std::optional<std::pair<lane_function, std::size_t>> function_for(ptx::opcode& c
   const auto of = []<class Lambda>(std::size_t operands, Lambda) {
     return std::pair(lane_function{each_real<Format, Lambda>}, operands);
   };
-  const auto common = [&]<class Lambda>(std::size_t operands, Lambda function) {
+  const auto common = [&]<class Lambda>(std::size_t operands, Lambda) {
     if constexpr (Format::bits == 16)
-      return of(operands, function);
+      return of(operands, Lambda{});
     else
       return std::pair(vectorised<each_real<Format, Lambda>>(), operands);
   };

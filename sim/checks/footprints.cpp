@@ -42,6 +42,11 @@ bool conflict(const accessor_label& a, const access_type& a_type, const accessor
   if (!writes(a_type.kind) && !writes(b_type.kind)) return false;
   if (a.is == accessor_label::kind::host_thread && b.is == a.is) return false;  // not CUDA's affair
   if (take_turns(a.issued, b.issued)) return false;
+  if (a.is == accessor_label::kind::kernel && b.is == a.is) {
+    const auto [low, high] = std::minmax(a_type.kind, b_type.kind);
+    if (high == access_kind::write && low == high) return true;  // even if they are volatile
+    if (low == access_kind::read && high == access_kind::compare_and_swap) return false;
+  }
   if (a_type.how < strength::is_volatile || b_type.how < strength::is_volatile) return true;
   if (a_type.how == strength::block_scope || b_type.how == strength::block_scope) return true;
   // atomicAdd is atomic only among the device's threads. The host may watch such a word or store to

@@ -51,6 +51,8 @@ enum class action : std::uint8_t {
 };
 
 enum class barrier_use : std::uint8_t { wait, arrive, count, all, any };
+// Whether a store or an atomic releases what its thread has done.
+enum class signalling : std::uint8_t { never, after_fence, always };
 enum class result_use : std::uint8_t { unused, returned, used };
 enum class overflow_watch : std::uint8_t { none, signed_index, unsigned_index, half };
 
@@ -105,6 +107,7 @@ struct instruction {
   collective_handler on_meeting = nullptr;
 
   result_use use_of_result = result_use::used;
+  signalling signals = signalling::never;
   bool accesses_memory = false;     // at `selector`
   unsigned split_vector_bytes = 0;  // see debug_code.hpp
   barrier_use at_barrier = {};

@@ -5,6 +5,7 @@
 
 #include <driver_types.h>
 
+#include <thread>
 #include <variant>
 
 namespace lanewise::sim {
@@ -39,6 +40,8 @@ struct pitched {
   std::uint64_t pitch = 0;
   std::uint64_t rows_in_slice = 0;
   std::uint64_t limit = UINT64_MAX;  // the end of the host's buffer, if the rows overrun it
+  std::shared_ptr<const buffer_label> host_buffer = nullptr;  // if it is pageable, and known
+  std::thread::id checked_by = {};
 };
 
 struct copy {

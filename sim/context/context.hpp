@@ -40,6 +40,8 @@ class context {
   capture_table captures;
   kernel_table kernels;
   host_checker host_code;
+  // How often each place has asked after unfinished work, and since when.
+  std::map<host_trace, std::pair<unsigned, std::chrono::steady_clock::time_point>> queries;
   // For finding leaks: how many blocks had been launched when each live buffer was allocated.
   std::map<std::uint64_t, std::uint64_t> allocated_after;
 };

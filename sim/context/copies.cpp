@@ -40,12 +40,23 @@ void check_pageable_bounds(context& state, const char* role, pitched& side, std:
   const std::optional<host_object> object = host_object_at(side.address, state.host.hooks());
   if (!object) return state.gpu.notes.add(blind_spot::host_bounds, {"here", 0, trace_here()});
   const std::uint64_t offset = side.address - object->address;
-  if (bytes <= object->bytes - offset) return;
-  side.limit = object->address + object->bytes;
   const auto label = std::make_shared<buffer_label>(object->name, object->bytes);
   if (object->allocated_by != nullptr)
     label->allocated_at = {const_cast<void*>(object->allocated_by)};
+  side.host_buffer = label;
+  side.checked_by = std::this_thread::get_id();
+  if (bytes <= object->bytes - offset) return;
+  side.limit = object->address + object->bytes;
   report_overrun(state, role, offset, bytes, label);
+}
+
+void report_gone(context& state, const host_trace& at,
+                 const std::shared_ptr<const buffer_label>& buffer) {
+  state.gpu.findings.add({finding_kind::use_after_free, nullptr, identity_of(at), 0}, [&] {
+    return finding{fmt::format("a copy uses {}, which no longer exists", buffer->name),
+                   {{"here", 0, at}},
+                   buffer};
+  });
 }
 
 void check_side(context& state, const char* role, pitched& side, const extent& size,
@@ -68,6 +79,8 @@ void check_side(context& state, const char* role, pitched& side, const extent& s
     });
     throw refusal{cudaErrorInvalidValue, fmt::format("the {} has been freed", role)};
   }
+  if (!found->freed && !found->label->freed_at.empty())
+    report_gone(state, trace_here(), found->label);
   if (found->holds(side.address, bytes)) return;
   const std::uint64_t offset = side.address - found->address;
   if (found->kind == memory_kind::pinned) report_overrun(state, role, offset, bytes, found->label);
@@ -110,7 +123,29 @@ copy checked(context& state, copy what) {
              kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
   check_side(state, "source", what.source, what.size,
              kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
+  const auto [low, high] = std::minmax(what.target.address, what.source.address);
+  if (!has_rows(what.size) && low != high && high - low < what.size.width) {
+    const host_trace at = trace_here();
+    state.gpu.findings.add({finding_kind::race, nullptr, identity_of(at), 0}, [&] {
+      return finding{"the source and the destination of a copy overlap", {{"here", 0, at}}};
+    });
+  }
   return what;
+}
+
+bool host_buffers_exist(context& state, const copy& what, const host_trace& given_at) {
+  return std::ranges::all_of(std::array{&what.target, &what.source}, [&](const pitched* side) {
+    // Another thread's stack cannot be looked at.
+    if (!side->host_buffer ||
+        (side->host_buffer->allocated_at.empty() && side->checked_by != std::this_thread::get_id()))
+      return true;
+    const std::optional<host_object> object = host_object_at(side->address, state.host.hooks());
+    if (object && object->name == side->host_buffer->name &&
+        object->bytes == side->host_buffer->bytes)
+      return true;
+    report_gone(state, given_at, side->host_buffer);
+    return false;
+  });
 }
 
 fill checked(context& state, fill what) {

@@ -122,6 +122,8 @@ void host_checker::on_free(std::uint64_t address, std::size_t bytes, const void*
   observe([&] {
     check_access(address, bytes, host_access::write, code);
     state_.host.forget(address, bytes);
+    if (const storage* registered = state_.gpu.memory.holding(address))
+      registered->label->freed_at = trace_here();
   });
 }
 

@@ -1,5 +1,7 @@
 #include "sim/context/replay.hpp"
 
+#include "sim/context/copies.hpp"
+
 namespace lanewise::sim {
 namespace {
 
@@ -29,6 +31,9 @@ class graph_replay {
       return state_.streams.issue_beside(into_, {marker{}, std::move(awaited)});
     };
     if (!node.enabled) return mark(std::move(after));
+    if (const auto* what = std::get_if<copy>(&node.what);
+        what != nullptr && !host_buffers_exist(state_, *what, node.given_at))
+      return mark(std::move(after));
     if (const auto* child = std::get_if<child_graph>(&node.what))
       return mark(issue_graph(*child->nodes, {{mark(std::move(after))}}));
     if (const auto* wait = std::get_if<event_wait>(&node.what)) {

@@ -3,6 +3,10 @@
 namespace lanewise::sim {
 namespace {
 
+// A loop of queries from one place gets its first yes after one of these.
+constexpr unsigned least_refused_queries = 200;
+constexpr std::chrono::milliseconds least_time_refusing(200);
+
 bool host_knows_done(context& state, const dependency& one) {
   return one.on->done() && (one.how == dependency::kind::by_chance ||
                             state.threads.current().clock.covers_commands_of(one.on->completion));
@@ -19,6 +23,11 @@ bool query(context& state, const std::vector<dependency>& asked) {
   for (const dependency& one : asked) {
     if (!host_knows_done(state, one))
       ready &= std::exchange(one.on->was_queried, true) && one.on->done();
+  }
+  if (!host_knows_done(state, asked)) {
+    const auto now = std::chrono::steady_clock::now();
+    auto& [count, first] = state.queries.try_emplace(trace_here(), 0, now).first->second;
+    ready &= ++count > least_refused_queries || now - first > least_time_refusing;
   }
   if (ready) state.wait_for(asked);
   return ready;
@@ -83,7 +92,7 @@ float milliseconds_between(context& state, handle first_event, handle second_eve
     return dependency{one.recorded.last()};
   };
   const std::vector both{recording_of(first_event), recording_of(second_event)};
-  require(host_knows_done(state, both), cudaErrorNotReady,
+  require(query(state, both), cudaErrorNotReady,
           "the host has not waited for both events; call cudaEventSynchronize first");
   return std::chrono::duration<float, std::milli>(both[1].on->done_at - both[0].on->done_at)
       .count();

@@ -13,7 +13,7 @@ void synchronize_device(context& state);
 void synchronize_stream(context& state, handle stream);
 void synchronize_event(context& state, handle event);
 
-// Whether the work is done; if so, the host is ordered after it. The first answer is always no,
+// Whether the work is done; if so, the host is ordered after it. The first answers are always no,
 // unless the host has waited, so that a program cannot get by on the simulator's being quick.
 bool query_stream(context& state, handle stream);
 bool query_event(context& state, handle event);

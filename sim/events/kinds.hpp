@@ -51,6 +51,7 @@ enum class blind_spot : std::uint8_t {
   split_vectors,
   stack_depth,
   third_reader,
+  thread_schedule,
   unfenced_atomic,
 };
 
@@ -93,6 +94,9 @@ constexpr blind_spot_words words_for(blind_spot which) {
       return {"third-reader",
               "this write is ordered after the two earlier accesses that were remembered, and "
               "there were more"};
+    case blind_spot::thread_schedule:
+      return {"thread-schedule",
+              "threads signal each other here, and only one order of their signals was tried"};
     case blind_spot::unfenced_atomic:
       return {"unfenced-atomic",
               "this access is ordered only if an atomic with no fence after it acquires; add "

@@ -97,8 +97,10 @@ void report_race(const attempt& made, const storage& buffer, const past_access& 
   const auto is_library = [&](site_id site) {
     return site != 0 && now.gpu().sites[site].in_library;
   };
+  const bool is_scratch =
+      buffer.kind == memory_kind::shared && slot_of(buffer.address) == reserved_shared_slot;
   if (now.code.in_library &&
-      (now.site() == 0 || (is_library(now.site()) && is_library(rival.site))))
+      (now.site() == 0 || is_scratch || (is_library(now.site()) && is_library(rival.site))))
     return now.meet(blind_spot::library_kernels);
   const unsigned thread = now.thread(made.lane);
   const distance apart = distance_between(rival.when, now.in_block.order.block(), thread);

@@ -107,6 +107,10 @@ class barrier_unit {
     return number;
   }
 
+  [[nodiscard]] std::size_t counted_warps(unsigned given) const {
+    return given != 0 ? given : block_.warps.size();
+  }
+
   void arrive(warp& one, named_barrier& at) const {
     const step first = step_at(one, one.splits.front());
     for (const split& part : one.splits) check_same_point(first, step_at(one, part));
@@ -116,6 +120,9 @@ class barrier_unit {
           finding_kind::barrier,
           fmt::format("a barrier counts {} threads, which is not a multiple of 32", threads));
     }
+    if (at.arrived_warps != 0 &&
+        counted_warps(at.expected_warps) != counted_warps(threads / warp_size))
+      first.abort(finding_kind::barrier, "warps give different counts to one barrier");
     at.expected_warps = threads / warp_size;
     ++at.arrived_warps;
     if (threads != 0 || first.code.at_barrier == barrier_use::arrive) arrive_by_count(first, at);

@@ -29,6 +29,22 @@ void reset_shared_memory(const launch& task, block& fresh) {
   }
 }
 
+// The block's shared memory is given to another as soon as it ends.
+void check_copies_at_exit(worker& self, block& ended) {
+  for (unsigned thread = 0; thread < ended.copies[1].size(); ++thread) {
+    for (const access_in_flight& one : ended.copies[1][thread].accesses) {
+      if (one.buffer->kind != memory_kind::shared || writes(one.kind)) continue;
+      const step issued{self, ended, ended.warps[thread / warp_size], self.root, *one.code, 0};
+      issued.report(finding_kind::race, thread % warp_size, 0, [&] {
+        return finding{"a block ends while a bulk copy may still read its shared memory",
+                       {{"the copy", one.site}},
+                       one.buffer->label};
+      });
+      break;
+    }
+  }
+}
+
 }  // namespace
 
 void start_block(worker& self, block& fresh, std::uint64_t index) {
@@ -43,7 +59,7 @@ void start_block(worker& self, block& fresh, std::uint64_t index) {
     for (copy_queue& one : queues) one.accesses.clear();
   }
   fresh.idle_polls = 0;
-  fresh.let_dependents_start = false;
+  fresh.let_dependents_start = fresh.has_unordered_arrivals = false;
   reset_shared_memory(task, fresh);
   fresh.warps.resize((threads + warp_size - 1) / warp_size);
   for (unsigned number = 0; warp& one : fresh.warps) {
@@ -52,6 +68,7 @@ void start_block(worker& self, block& fresh, std::uint64_t index) {
     one.splits.assign({{&self.root, 0, one.live}});
     one.steps = one.slept = 0;
     one.idle_polls = 0;
+    one.paused = 0;
     enter_frame(one, self.root, one.live);
   }
 }
@@ -59,12 +76,15 @@ void start_block(worker& self, block& fresh, std::uint64_t index) {
 block_progress advance_block(worker& self, block& running) {
   bool moved = false;
   for (warp& one : running.warps) moved |= run_time_slice(self, running, one);
-  if (std::ranges::all_of(running.warps, [](const warp& one) { return one.live == 0; }))
+  if (std::ranges::all_of(running.warps, [](const warp& one) { return one.live == 0; })) {
+    check_copies_at_exit(self, running);
     return block_progress::finished;
+  }
   if (!open_barriers(self, running) && !moved) {
     for (warp& one : running.warps) moved |= complete_collectives(self, running, one, true);
     if (!moved) report_deadlock(self, running);
   }
+  if (std::exchange(running.has_paused, false)) return block_progress::paused;
   if (running.idle_polls < polls_before_stalling) return block_progress::running;
   running.idle_polls = 0;
   return block_progress::stalled;

@@ -8,6 +8,7 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t steps_in_a_turn = 1 << 16;
+constexpr std::size_t blocks_in_lockstep = 4;
 constexpr unsigned stalled_rounds_before_suspending = 4;
 constexpr std::uint64_t host_polls_before_suspending = 1024;
 constexpr std::uint64_t grid_workspace_bytes = 64;  // where grid.sync() counts the blocks
@@ -67,7 +68,7 @@ class grid::state {
   }
 
   void report_hang() {
-    if (in_order_) sim::report_hang(*in_order_, resident_.front());
+    if (in_order_) sim::report_hang(*in_order_, resident_.back());
   }
 
   launch task;
@@ -94,20 +95,22 @@ class grid::state {
     return in_order_.emplace(task);
   }
 
-  // One block at a time, unless it stalls waiting for another: then more start, up to what a GPU
-  // holds. Returns whether any did.
-  bool start_blocks(worker& self) {
+  // One block at a time, unless it releases, or stalls waiting for another: then more start, up to
+  // what a GPU holds. Returns whether any did.
+  bool start_blocks(worker& self, std::optional<std::size_t> in_all = {}) {
     const std::size_t most_resident =
         std::size_t{task.gpu.model.multiprocessors} *
         std::max(1U, resident_blocks_per_multiprocessor(code_, task.shape.threads(),
                                                         task.shape.dynamic_shared_bytes));
     // Doubling spares a grid barrier a round of all the blocks for each that arrives.
     const std::size_t before = resident_.size();
-    const std::size_t wanted = std::min(std::max<std::size_t>(2 * before, 1), most_resident);
+    const std::size_t wanted =
+        std::min(in_all.value_or(std::max<std::size_t>(2 * before, 1)), most_resident);
     while (resident_.size() < wanted && next_block_ < task.shape.blocks()) {
       if (spare_.empty()) spare_.emplace_back();
-      resident_.splice(resident_.end(), spare_, spare_.begin());
-      start_block(self, resident_.back(), next_block_++);
+      // The newest goes first, since faulty code tends to count on the opposite.
+      resident_.splice(resident_.begin(), spare_, spare_.begin());
+      start_block(self, resident_.front(), next_block_++);
     }
     if (resident_.size() == before) return false;
     self.loops.restart();
@@ -117,11 +120,13 @@ class grid::state {
   // Gives every resident block a turn. Returns whether all have stalled.
   bool run_round(worker& self) {
     bool all_stalled = true;
+    bool any_paused = false;
     for (auto one = resident_.begin(); one != resident_.end();) {
       block_progress made = block_progress::running;
       for (const std::uint64_t until = self.steps + steps_in_a_turn;
            made == block_progress::running && self.steps < until;)
         made = advance_block(self, *one);
+      any_paused |= made == block_progress::paused;
       all_stalled &= made == block_progress::stalled;
       if (made != block_progress::finished) {
         ++one;
@@ -131,6 +136,7 @@ class grid::state {
       self.loops.restart();
       spare_.splice(spare_.begin(), resident_, one++);
     }
+    if (any_paused) start_blocks(self, blocks_in_lockstep);
     return all_stalled;
   }
 

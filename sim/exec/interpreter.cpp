@@ -97,6 +97,10 @@ class split_run {
         run_straight(now, lanes);
         continue;
       }
+      if (now.code.signals != signalling::never && pauses(now)) {
+        at_.waits = waiting_for::next_slice;
+        break;
+      }
       if (now.code.counted) {
         counts& counted = self_.counted[now.site()];
         ++counted.warp_instructions;
@@ -145,6 +149,26 @@ class split_run {
       target.unread &= ~lanes;
       one.compute(target.values, in, lanes, *one.how);
     }
+  }
+
+  // All others get a turn before each release. Otherwise one that waits for an earlier release
+  // would acquire this one too, and be ordered after more than it had asked for.
+  bool pauses(const step& now) {
+    const bool was_paused = (now.lanes & ~warp_.paused) == 0;
+    warp_.paused &= ~now.lanes;
+    if (was_paused || warp_.idle_polls != 0 ||
+        (now.code.signals == signalling::after_fence &&
+         !block_.order.has_fenced(now.thread(first_lane(now.lanes)))))
+      return false;
+    // Cooperative groups' barriers order the same, whoever comes first.
+    const site& own = now.gpu().sites[now.code.own_site];
+    if (!now.gpu().sites[now.site()].in_library &&
+        own.file.find("cooperative_groups") == std::string::npos)
+      now.meet(blind_spot::thread_schedule);
+    warp_.paused |= now.lanes;
+    block_.has_paused = true;
+    ++warp_.steps;
+    return true;
   }
 
   lane_mask guarded_lanes(const step& now, std::uint32_t guard_register) {

@@ -57,6 +57,7 @@ struct warp {
   std::array<thread_stack, warp_size> stacks;
   std::uint64_t steps = 0;
   std::uint64_t slept = 0;  // nanoseconds
+  lane_mask paused = 0;     // before a release
   unsigned idle_polls = 0;  // atomic and volatile reads since it last changed memory
 
   // Merges it with a split at the same point, if there is one.
@@ -83,6 +84,8 @@ struct access_in_flight {
   access_kind kind;
   agent_epoch issued;
   std::uint64_t group;
+  const instruction* code;
+  site_id site;
   std::optional<agent_epoch> handed_over = {};  // to an mbarrier
 };
 
@@ -102,6 +105,8 @@ struct block {
   std::array<std::vector<copy_queue>, 2> copies;  // plain and bulk, by thread; empty until needed
   unsigned idle_polls = 0;                        // since it last changed global memory
   bool let_dependents_start = false;
+  bool has_unordered_arrivals = false;  // at an mbarrier: relaxed ones, or those of copies
+  bool has_paused = false;              // some lanes have, in this round of its warps
 };
 
 // What all the workers of a launch share.

@@ -27,8 +27,8 @@ void leave_in_flight(const step& now, memory_port& port, const memory_request& m
     copy_queue& queue = queue_of(now, lane, bulk);
     const agent_epoch issued{now.in_block.order.block(), now.thread(lane),
                              now.in_block.order.now()};
-    queue.accesses.push_back(
-        {port.buffer(), port.address(lane), made.bytes, made.type.kind, issued, queue.committed});
+    queue.accesses.push_back({port.buffer(), port.address(lane), made.bytes, made.type.kind, issued,
+                              queue.committed, &now.code, now.site()});
   }
 }
 
@@ -147,6 +147,7 @@ void arrive_when_done(const step& now, const address_operand& at, bool counts_as
     });
     hand_to_mbarrier(now, accesses, awaited);
     if (!counts_as_arrival) continue;
+    now.in_block.has_unordered_arrivals = true;
     --awaited.pending;
     awaited.complete_phase_if_due();
   }

@@ -167,6 +167,7 @@ void decode_update(builder& out, ptx::opcode& code, const ptx_operands& given) {
                    .compute = what.function,
                    .how = what.how,
                    .run = [form](const step& now) { update(now, form); },
+                   .signals = order.signals_by_writing(),
                    .accesses_memory = true};
   for (const ptx::operand& one : items_of(operand_at(given, address + 1)))
     made.in.push_back(out.source(one, type.item));

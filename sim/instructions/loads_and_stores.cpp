@@ -172,6 +172,7 @@ void emit_transfer(builder& out, const transfer_form& form, std::vector<operand>
                    bool stores) {
   instruction made{.selector = form.at.base, .accesses_memory = true};
   (stores ? made.in : made.out) = std::move(values);
+  if (stores) made.signals = form.order.signals_by_writing();
   if (stores) made.run = [form](const step& now) { store(now, form); };
   if (!stores) made.run = [form](const step& now) { load(now, form); };
   out.emit(std::move(made));

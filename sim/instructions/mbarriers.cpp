@@ -24,8 +24,14 @@ std::uint64_t touch(const step& now, unsigned lane, const address_operand& at, a
   if (!port.next_run()) throw launch_aborted{grid_state::trapped};
   if (!port.in_shared_memory())
     alone.abort(finding_kind::barrier, "an mbarrier must lie in shared memory");
-  if (writes(type.kind)) port.write(lane, 0, mbarrier_bytes, {});
-  port.observe();
+  // Its count stands for its value, so several threads may initialise it alike.
+  std::array<std::uint32_t, warp_size> changed_bytes{};
+  if (writes(type.kind)) {
+    const auto count = static_cast<std::uint64_t>(count_in(now, now.code.in[0], lane));
+    changed_bytes[lane] = port.peek(lane, 0, mbarrier_bytes) != count ? ~0U : 0;
+    port.write(lane, 0, mbarrier_bytes, {count});
+  }
+  port.observe(writes(type.kind) ? changed_bytes.data() : nullptr);
   return port.address(lane);
 }
 
@@ -50,8 +56,22 @@ void invalidate(const step& now, const address_operand& at) {
 struct arrival_form {
   address_operand at;
   bool drops;
+  bool releases;
   bool expects_bytes;  // then the operand is those bytes, and not a count of arrivals
 };
+
+// A thread that is not ordered after the last phase could have been counted in that one.
+void check_phase_is_certain(const step& now, mbarrier& one, unsigned lane) {
+  const block_order& order = now.in_block.order;
+  one.this_arrival = {order.block(), now.thread(lane), order.now()};
+  if (!one.last_arrival || now.in_block.has_unordered_arrivals ||
+      order.order_of(*one.last_arrival, now.thread(lane)) != ordering::none)
+    return;
+  now.report(finding_kind::barrier, lane, 0, [&] {
+    return finding{"more threads can arrive at an mbarrier at once than it expects",
+                   {{"here", now.site()}}};
+  });
+}
 
 // The token holds the phase, and below it the arrivals that were pending.
 void arrive(const step& now, const arrival_form& form) {
@@ -65,7 +85,11 @@ void arrive(const step& now, const arrival_form& form) {
     }
     now.set(now.code.out[0], lane,
             {one.phase << count_bits | static_cast<std::uint64_t>(one.pending)});
-    now.in_block.order.arrive(one.arrived, now.in_warp.index, 1U << lane);
+    if (form.releases) {
+      check_phase_is_certain(now, one, lane);
+      now.in_block.order.arrive(one.arrived, now.in_warp.index, 1U << lane);
+    }
+    now.in_block.has_unordered_arrivals |= !form.releases;
     if (form.expects_bytes) one.bytes_pending += given;
     if (form.drops) one.expected -= count;
     one.pending -= count;
@@ -115,9 +139,9 @@ void decode_invalidate(builder& out, ptx::opcode& code, const ptx_operands& give
 
 template <bool Drops>
 void decode_arrive(builder& out, ptx::opcode& code, const ptx_operands& given) {
-  code.take("release");
+  const bool releases = code.take_one_of({"release", "relaxed"}) != "relaxed";
   code.take("noComplete");
-  const arrival_form form{take_address(out, code, operand_at(given, 1)), Drops,
+  const arrival_form form{take_address(out, code, operand_at(given, 1)), Drops, releases,
                           code.take("expect_tx")};
   out.emit({.in = {given.size() > 2 ? out.source(given[2], word_type) : out.constant(1)},
             .out = {out.destination(given[0])},

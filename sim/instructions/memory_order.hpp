@@ -12,6 +12,10 @@ struct memory_order {
   read_order reads = read_order::relaxed;
   bool releases = false;
 
+  [[nodiscard]] signalling signals_by_writing() const {
+    if (releases) return signalling::always;
+    return how != strength::weak ? signalling::after_fence : signalling::never;
+  }
   [[nodiscard]] bool is_atomic() const { return how > strength::is_volatile; }
 };
 

@@ -3,6 +3,8 @@
 
 #include "sim/order/block_order.hpp"
 
+#include <utility>
+
 namespace lanewise::sim {
 
 struct mbarrier {
@@ -12,6 +14,9 @@ struct mbarrier {
   std::int64_t bytes_pending = 0;
   std::uint64_t phase = 0;
   bool valid = false;
+  // An arrival of this phase, and one of the last.
+  std::optional<agent_epoch> this_arrival = {};
+  std::optional<agent_epoch> last_arrival = {};
   arrivals arrived = {};
   std::shared_ptr<const arrivals> completed = nullptr;  // as of the end of the last phase
 
@@ -21,6 +26,7 @@ struct mbarrier {
     completed = std::make_shared<const arrivals>(arrived);
     pending = expected;
     ++phase;
+    last_arrival = std::exchange(this_arrival, std::nullopt);
   }
 
   // Returns when a copy counts as made, if this phase waits for it.

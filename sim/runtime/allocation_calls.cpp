@@ -148,7 +148,11 @@ cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
                [&](context& state) { result_at(bytes) = state.kernels.variable(symbol).size; });
 }
 
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice)
+    return serve(__func__, [](context&) {
+      throw cannot_simulate("pools of the host's memory are not supported");
+    });
   return give_pool(__func__, pool);
 }
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) {

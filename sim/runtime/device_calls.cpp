@@ -173,7 +173,14 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   });
 }
 
+cudaError_t cudaInitDevice(int device, unsigned, unsigned) {
+  return serve(__func__, [&](context&) { require_device(device); });
+}
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return serve(__func__, [&](context&) { result_at(flags) = cudaDeviceMapHost; });
+}
 cudaError_t cudaSetDeviceFlags(unsigned) { return accept(__func__); }
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return accept(__func__); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return accept(__func__); }
 // NOLINTBEGIN(readability-identifier-naming): their header is an optional part of the toolkit
 extern "C" cudaError_t cudaProfilerStart() { return accept(__func__); }

@@ -1,7 +1,7 @@
 """Each case in tests/sim/programs has a faulty form and a sound twin.
 
-A line that must be blamed ends with `// CASE: KIND`, where the kind may be `note`. The program takes
-the case's name, and then `faulty` or `sound`.
+A line that must be blamed ends with `// CASE: KIND`, where the kind may be `note`. The program
+takes the case's name, and then `faulty` or `sound`.
 """
 
 import re

@@ -89,6 +89,20 @@ void next_input(bool faulty) {
   expect(fetched(items, count)[0] == 3);
 }
 
+void dangling(bool faulty) {
+  int* items = ready_ints();
+  std::vector input(count, 0);
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = captured(stream, [&] {
+    cudaMemcpyAsync(items, input.data(), bytes, cudaMemcpyDefault,
+                    stream);  // dangling: use-after-free
+    add_one<<<1, count, 0, stream>>>(items);
+  });
+  if (faulty) input = std::vector<int>();
+  cudaGraphLaunch(instantiated(graph), stream);
+  cudaStreamSynchronize(stream);
+}
+
 void child(bool faulty) {
   int* items = ready_ints();
   cudaStream_t stream = new_stream();
@@ -168,6 +182,7 @@ int main(int /*count*/, char** arguments) {
                               {"wait_in_capture", wait_in_capture},
                               {"allocate_in_capture", allocate_in_capture},
                               {"next_input", next_input},
+                              {"dangling", dangling},
                               {"child", child},
                               {"stale_argument", stale_argument},
                               {"update", update},

@@ -73,6 +73,28 @@ __global__ void across_grid(int* items, bool faulty) {
   items[gridDim.x + blockIdx.x] = items[(blockIdx.x + 1) % gridDim.x];  // grid: race
 }
 
+// The last block to reach one barrier must not be ordered by its arrival at the next.
+__global__ void between_grid_barriers(int* items, bool faulty) {
+  const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+  grid.sync();
+  items[blockIdx.x] = 1;  // next_barrier: race
+  if (!faulty) grid.sync();
+  items[gridDim.x + blockIdx.x] = items[(blockIdx.x + 1) % gridDim.x];  // next_barrier: race
+  grid.sync();
+}
+
+// With no flag in the other direction, the producer overwrites its slot too soon.
+__global__ void one_slot(int* items, bool faulty) {
+  using flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
+  for (int round = 0; round < 4; ++round) {
+    const bool produces = blockIdx.x == 0;
+    while (produces ? !faulty && flag(items[2]).load() < round : flag(items[1]).load() <= round) {
+    }
+    produces ? items[0] = round : items[3] = items[0];  // one_slot: race
+    flag(items[produces ? 1 : 2]).store(round + 1);
+  }
+}
+
 __device__ void meet() {
   __syncthreads();  // calls: barrier
 }
@@ -97,10 +119,11 @@ __global__ void halving(int* out, unsigned floor) {
   }
 }
 
-void launch_across_grid(bool faulty) {
-  int* items = ints(80);
+template <auto Kernel, int Blocks>
+void launch_together(bool faulty) {
+  int* items = ints(2 * Blocks);
   void* parameters[] = {static_cast<void*>(&items), &faulty};
-  cudaLaunchCooperativeKernel(across_grid, 40, 1, parameters);
+  cudaLaunchCooperativeKernel(Kernel, Blocks, 1, parameters);
 }
 
 void shuffle_in_short_warp(bool faulty) {
@@ -121,6 +144,8 @@ int main(int /*count*/, char** arguments) {
        {"lock", [](bool faulty) { locked<<<3, 40>>>(ints(1), ints(1), faulty); }},
        {"calls", [](bool faulty) { two_ways<<<1, 64>>>(faulty); }},
        {"loop", [](bool faulty) { halving<<<1, 32>>>(ints(32), faulty ? 0 : 1); }},
-       {"grid", launch_across_grid},
+       {"grid", launch_together<across_grid, 40>},
+       {"next_barrier", launch_together<between_grid_barriers, 2>},
+       {"one_slot", [](bool faulty) { one_slot<<<2, 1>>>(ints(4), faulty); }},
        {"shuffle", shuffle_in_short_warp}});
 }

@@ -93,6 +93,25 @@ __global__ void short_barrier(const int* /*in*/, int* /*out*/, bool faulty) {
   barrier.arrive_and_wait();  // short_barrier: hang
 }
 
+__global__ void low_count(const int* /*in*/, int* /*out*/, bool faulty) {
+  __shared__ block_barrier barrier;
+  init(&barrier, faulty ? threads / 2 : threads);
+  __syncthreads();
+  barrier.arrive_and_wait();  // low_count: barrier
+}
+
+__global__ void bulk_store(const int* /*in*/, int* out, bool faulty) {
+  __shared__ __align__(16) int tile[4];
+  if (threadIdx.x != 0) return;
+  for (int& item : tile) item = 1;
+  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(tile));
+  asm volatile("fence.proxy.async;" ::: "memory");
+  asm volatile(  // bulk_store: race
+      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 16;" ::"l"(out), "r"(shared));
+  asm volatile("cp.async.bulk.commit_group;");
+  if (!faulty) asm volatile("cp.async.bulk.wait_group.read 0;");
+}
+
 // On Hopper, an aligned copy on a barrier is a bulk one.
 __global__ void bulk(const int* in, int* out, bool faulty) {
   __shared__ block_barrier barrier;
@@ -144,6 +163,8 @@ int main(int /*count*/, char** arguments) {
                               {"group_copy", launch(group_copy)},
                               {"split_barrier", launch(split_barrier)},
                               {"short_barrier", launch(short_barrier)},
+                              {"low_count", launch(low_count)},
+                              {"bulk_store", launch(bulk_store)},
                               {"bulk", launch(bulk)},
                               {"released_early", launch(released_early)}});
 }

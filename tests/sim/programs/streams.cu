@@ -53,7 +53,8 @@ void query(bool faulty) {
   int* items = ready_ints();
   cudaStream_t stream = new_stream();
   add_one<<<1, count, 0, stream>>>(items);  // query: race
-  while (cudaStreamQuery(stream) == cudaErrorNotReady && !faulty) {
+  for (int tries = 0; cudaStreamQuery(stream) == cudaErrorNotReady && (!faulty || tries < 3);
+       ++tries) {
   }
   expect(fetched(items, count)[0] == 1);
 }
