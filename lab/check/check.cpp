@@ -1,15 +1,29 @@
 // Runs a program, and turns the simulator's events and the way it ended into a report.
 #include "lab/check/check.hpp"
 
+#include "debug/symbols.hpp"
+#include "lab/check/acceptances.hpp"
 #include "lab/check/findings.hpp"
 #include "lab/check/host_lines.hpp"
+#include "lab/check/kernel_choice.hpp"
+#include "lab/check/library_code.hpp"
 #include "lab/check/outcome.hpp"
+#include "lab/check/profile.hpp"
 #include "lab/check/refusals.hpp"
 #include "lab/program/idle_kernels.hpp"
+#include "lab/program/own_files.hpp"
 #include "lab/program/resources.hpp"
+#include "sim/host/build_flags.hpp"
+#include "sim/runtime/settings.hpp"
 
 namespace lanewise::lab {
 namespace {
+
+bool links(const built_program& program, std::string_view library) {
+  const auto lock = lock_debugging_information();
+  return std::ranges::any_of(debug::libraries_needed_by(program.executable),
+                             [&](const std::string& name) { return name.starts_with(library); });
+}
 
 class checked_run {
  public:
@@ -20,17 +34,23 @@ class checked_run {
   }
 
   check_report run() {
-    const run_outcome outcome = run_to_end();
-    check_report report{.profiled = options_.profile, .kernels_launched = log_.launched.size()};
+    run_outcome outcome = run_to_end();
+    outcome.needs_launch = !options_.allow_no_launch || !would_see_a_launch();
+    check_report report{.profiled = options_.profile,
+                        .kernels_launched = count_chosen(options_.kernels, log_.launched)};
     add_unset_variables(program_, report);
     const std::optional<location> last_refusal =
         add_refusals(log_.refusals, program_.paths, outcome.failed(), report);
     for (const sim::event::finding& one : log_.findings)
       add_finding(one, program_.paths, vectors_, report);
     add_outcome(outcome, log_, program_, last_refusal, report);
+    if (report.why_not_judged.empty() && (outcome.needs_launch || !log_.launched.empty()))
+      report.why_not_judged = why_choice_fails(options_.kernels, log_.launched);
     add_notes(report);
     add_blind_spots(report);
     add_counts(report);
+    comments_.accept_in(report);
+    comments_.add_notes(files_of_program(report), report);
     return report;
   }
 
@@ -39,15 +59,38 @@ class checked_run {
 
   // A program that ends this soon after a finding gets only the report, and is not told twice.
   static constexpr std::chrono::milliseconds telling_delay{300};
+  static constexpr std::chrono::seconds longest_wait_after_finding{20};
+
+  // The executable may have been built by the CMake package.
+  [[nodiscard]] bool host_is_instrumented() const {
+    return program_.request.instruments_host() || links(program_, sim::host_library_name);
+  }
+
+  // A static runtime's launches never reach the simulator.
+  [[nodiscard]] bool would_see_a_launch() const {
+    return !log_.registered.empty() || host_is_instrumented();
+  }
+
+  [[nodiscard]] environment simulator_settings() const {
+    environment settings = simulator_environment(options_.run.limits, options_.profile);
+    settings[sim::setting::library_folders] =
+        fmt::to_string(fmt::join(system_include_folders(), "\n"));
+    if (!options_.kernels.empty())
+      settings[sim::setting::kernels] = fmt::to_string(fmt::join(options_.kernels, "\n"));
+    return host_is_instrumented() ? with_host_hooks(std::move(settings)) : settings;
+  }
 
   run_outcome run_to_end() {
     const program_listener listener{
         .on_event = [this](int process, const sim::event::any& event) { hear(process, event); },
         .find_resources = [this](unsigned number) { return resources_of(program_, number); },
-        .on_tick = [this] { tell_new_findings(); }};
+        .on_tick =
+            [this] {
+              tell_new_findings();
+              stop_if_not_worth_waiting();
+            }};
     try {
-      environment settings = simulator_environment(options_.run.limits, options_.profile);
-      if (program_.request.instruments_host()) settings = with_host_hooks(std::move(settings));
+      const environment settings = simulator_settings();
       const ending end = run_program(options_.run.to_run(program_.executable, settings), listener);
       return outcome_of(end, log_, options_.run);
     } catch (const std::exception& failure) {
@@ -57,8 +100,10 @@ class checked_run {
 
   void hear(int process, const sim::event::any& event) {
     log_.add(process, event);
-    if (const auto* slow = std::get_if<sim::event::long_launch>(&event))
+    if (const auto* slow = std::get_if<sim::event::long_launch>(&event)) {
+      long_launch_ = {*slow, ticks::now()};
       listener_.on_long_launch(*slow);
+    }
     const auto* progress = std::get_if<sim::event::progress>(&event);
     if (progress != nullptr && !progress->activity.empty())
       listener_.on_progress(progress->activity);
@@ -70,9 +115,22 @@ class checked_run {
     if (ticks::now() < *tell_at_) return;
     for (; findings_told_ < log_.findings.size(); ++findings_told_)
       add_finding(log_.findings[findings_told_], program_.paths, vectors_, untold_);
+    comments_.accept_in(untold_);
     for (const check_finding& one : untold_.findings) listener_.on_finding(one);
+    has_told_a_finding_ |= !untold_.findings.empty();
     untold_ = {};
     tell_at_.reset();
+  }
+
+  void stop_if_not_worth_waiting() const {
+    if (!has_told_a_finding_ || !long_launch_) return;
+    const auto& [slow, heard_at] = *long_launch_;
+    const auto left = std::chrono::duration<double>(slow.seconds_left) - (ticks::now() - heard_at);
+    if (left <= longest_wait_after_finding) return;
+    throw std::runtime_error(fmt::format(
+        "the run was stopped early, since it has a finding and the rest of launch {} would take "
+        "about {:.0f} more seconds",
+        slow.launch.number, left.count()));
   }
 
   void add_notes(check_report& report) const {
@@ -91,10 +149,26 @@ class checked_run {
   }
 
   void add_counts(check_report& report) const {
-    std::map<location, sim::counts> by_line;
-    for (const sim::event::line_counts& one : log_.lines)
-      by_line[{program_.paths.original(one.file), one.line}] += one.counted;
-    for (const auto& [at, counted] : by_line) report.lines.push_back({at, counted});
+    std::map<location, line_counts> by_line;
+    for (const sim::event::line_counts& one : log_.lines) {
+      const location at{program_.paths.original(one.file), one.line};
+      line_counts& total = by_line.try_emplace(at, line_counts{at, {}}).first->second;
+      total.counted += one.counted;
+      for (const sim::event::traffic& more : one.traffic) add_traffic(more, total);
+    }
+    for (const auto& [at, total] : by_line) report.lines.push_back(total);
+  }
+
+  // The user's own, as far as the build, its debugging information and the kernels name them.
+  [[nodiscard]] std::set<std::filesystem::path> files_of_program(const check_report& report) const {
+    const std::vector<std::filesystem::path> sources = own_files_of(program_.request);
+    std::set files(sources.begin(), sources.end());
+    for (const line_counts& one : report.lines) files.insert(one.at.file);
+    const auto lock = lock_debugging_information();
+    for (const std::string& file : debug::source_files_of(program_.executable))
+      files.insert(program_.paths.original(file));
+    std::erase_if(files, is_library_code);
+    return files;
   }
 
   const built_program& program_;
@@ -102,9 +176,12 @@ class checked_run {
   const check_listener& listener_;
   event_log log_;
   vector_lines vectors_;
+  acceptances comments_;
   check_report untold_;
   std::size_t findings_told_ = 0;  // of the log's
   std::optional<ticks::time_point> tell_at_;
+  bool has_told_a_finding_ = false;
+  std::optional<std::pair<sim::event::long_launch, ticks::time_point>> long_launch_;  // the latest
 };
 
 }  // namespace

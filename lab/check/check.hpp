@@ -9,6 +9,8 @@ namespace lanewise::lab {
 struct check_options {
   run_options run;
   bool profile = false;
+  std::vector<std::string> kernels;  // the only ones to check; empty for all
+  bool allow_no_launch = false;
 };
 
 // These are called while the program runs.
@@ -19,8 +21,8 @@ struct check_listener {
   std::function<void(const sim::event::long_launch&)> on_long_launch = [](const auto&) {};
 };
 
-// Runs a program on the simulator, with our standard streams. However the run ends, the report has
-// all that was found until then.
+// Runs a program on the simulator. However the run ends, the report has all that was found until
+// then. Several threads may each check a program at once.
 check_report check(const built_program& program, const check_options& options,
                    const check_listener& listener);
 

@@ -6,6 +6,10 @@
 
 namespace lanewise::lab {
 
+// Gives a finding these calls and their test case, unless it has them already.
+void add_host_calls(const sim::event::host_stack& frames, const staged_paths& paths,
+                    check_finding& made);
+
 // One that depends on the width of an access may be dropped, or become a blind spot.
 void add_finding(const sim::event::finding& one, const staged_paths& paths, vector_lines& vectors,
                  check_report& report);

@@ -1,43 +1,74 @@
 #include "lab/check/host_lines.hpp"
 
+#include "debug/symbols.hpp"
+#include "lab/check/library_code.hpp"
 #include "lab/check/result_use.hpp"
 #include "lab/program/source_text.hpp"
-#include "sim/library_path.hpp"
 
 #include <utility>
 
 namespace lanewise::lab {
 namespace {
 
+struct host_call : debug::call {
+  std::string result_type;  // of the function that holds the line
+
+  [[nodiscard]] std::string plain_name() const { return function.substr(0, function.find('<')); }
+
+  [[nodiscard]] bool is_users() const {
+    std::error_code unreadable;
+    return line != 0 && std::filesystem::exists(file, unreadable) && !is_library_code(file);
+  }
+
+  // With -g1 there are no types, but the runtime's own overloads still have their names.
+  [[nodiscard]] bool returns_error_code() const {
+    return result_type == "cudaError" || function.starts_with("cuda");
+  }
+};
+
 // Without nvcc's stubs, and the host function with the kernel's own name and line that calls them.
-std::vector<debug::call> calls_in(const sim::event::host_stack& frames, const staged_paths& paths) {
-  std::vector<debug::call> calls;
+std::vector<host_call> calls_in(const sim::event::host_stack& frames, const staged_paths& paths) {
+  const auto lock = lock_debugging_information();
+  std::vector<host_call> calls;
   bool in_launch_stub = false;
   for (const debug::address& frame : frames) {
-    for (debug::call one : debug::calls_at(frame)) {
+    const std::vector<std::string> result_types = debug::result_types_at(frame);
+    for (std::size_t depth = 0; debug::call one : debug::calls_at(frame)) {
+      const std::string& result_type = result_types.at(depth++);
       const bool is_stub = one.function.find("__device_stub_") != std::string::npos;
       if (std::exchange(in_launch_stub, is_stub) || is_stub) continue;
       one.file = paths.original(one.file);
-      calls.push_back(std::move(one));
+      calls.push_back({std::move(one), result_type});
     }
   }
   return calls;
 }
 
-bool is_users(const debug::call& one) {
-  std::error_code unreadable;
-  return one.line != 0 && std::filesystem::exists(one.file, unreadable) &&
-         !sim::is_library_path(one.file);
+}  // namespace
+
+std::unique_lock<std::mutex> lock_debugging_information() {
+  static std::mutex readers;
+  return std::unique_lock(readers);
 }
 
-}  // namespace
+call_stack user_calls_in(const sim::event::host_stack& frames, const staged_paths& paths) {
+  call_stack calls;
+  for (const host_call& one : calls_in(frames, paths)) {
+    if (one.is_users()) calls.push_back({one.file, one.line, one.function});
+    // What lies beyond is how the program or the test was started.
+    if (one.function == "main" || one.function == "TestBody") break;
+  }
+  return calls;
+}
+
+std::optional<location> innermost_line(const call_stack& calls, const std::string& role) {
+  if (calls.empty()) return std::nullopt;
+  return location{calls.front().file, calls.front().line, role};
+}
 
 std::optional<location> user_line_in(const sim::event::host_stack& frames,
                                      const staged_paths& paths, const std::string& role) {
-  for (const debug::call& one : calls_in(frames, paths)) {
-    if (is_users(one)) return location{one.file, one.line, role};
-  }
-  return std::nullopt;
+  return innermost_line(user_calls_in(frames, paths), role);
 }
 
 std::optional<location> location_of(const sim::event::place& place, const staged_paths& paths) {
@@ -47,13 +78,13 @@ std::optional<location> location_of(const sim::event::place& place, const staged
 
 bool drops_result(std::string function, const sim::event::host_stack& frames,
                   const staged_paths& paths) {
-  for (const debug::call& one : calls_in(frames, paths)) {
-    if (one.file.ends_with("/cuda_runtime.h") || one.file.ends_with("/device_functions.h"))
-      continue;
-    if (!is_users(one)) return false;
-    const result_use use = use_of_result(contents_of(one.file), one.line, function);
+  for (const host_call& one : calls_in(frames, paths)) {
+    // A library's function that returns an error code, such as std::function's, hands ours on.
+    const result_use use = one.is_users() ? use_of_result(contents_of(one.file), one.line, function)
+                           : one.returns_error_code() ? result_use::returned
+                                                      : result_use::maybe_tested;
     if (use != result_use::returned) return use == result_use::dropped;
-    function = one.function.substr(0, one.function.find('<'));
+    function = one.plain_name();
   }
   return false;
 }

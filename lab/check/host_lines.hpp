@@ -5,8 +5,16 @@
 #include "lab/program/staged_paths.hpp"
 #include "sim/events/events.hpp"
 
+#include <mutex>
+
 namespace lanewise::lab {
 
+// Some functions of debug/ are for one thread at a time, and several checks may run at once.
+[[nodiscard]] std::unique_lock<std::mutex> lock_debugging_information();
+
+// Empty without debugging information.
+call_stack user_calls_in(const sim::event::host_stack& frames, const staged_paths& paths);
+std::optional<location> innermost_line(const call_stack& calls, const std::string& role);
 // The innermost line of the user's own code. Nothing without debugging information.
 std::optional<location> user_line_in(const sim::event::host_stack& frames,
                                      const staged_paths& paths, const std::string& role);

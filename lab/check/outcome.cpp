@@ -1,5 +1,6 @@
 #include "lab/check/outcome.hpp"
 
+#include "lab/check/findings.hpp"
 #include "lab/check/host_lines.hpp"
 
 #include <cuda_runtime_api.h>
@@ -75,6 +76,7 @@ check_finding failure(std::string message, const sim::event::crashed* crash,
   if (crash == nullptr) return made;
   if (crash->on_device_memory) made.message += fmt::format(". {}", touches_device_memory);
   if (const auto at = user_line_in(crash->at, paths, "here")) made.locations.push_back(*at);
+  add_host_calls(crash->at, paths, made);
   return made;
 }
 
@@ -102,8 +104,11 @@ run_outcome outcome_of(const ending& end, const event_log& log, const run_option
 
 void add_outcome(const run_outcome& outcome, const event_log& log, const built_program& program,
                  const std::optional<location>& last_refusal, check_report& report) {
-  std::string why = outcome.own_ending ? why_nothing_ran(*outcome.own_ending, log, program)
-                                       : program.paths.with_originals(outcome.why_cut_short);
+  std::string why = program.paths.with_originals(outcome.why_cut_short);
+  if (outcome.own_ending && outcome.needs_launch) {
+    why = why_nothing_ran(*outcome.own_ending, log, program);
+    report.ended_before_any_launch = !why.empty();
+  }
   std::span<const sim::event::crashed> crashes = log.crashes;
   if (outcome.own_ending && outcome.failed() && why.empty()) {
     const bool crashed = outcome.own_ending->way == ending::how::signalled && !crashes.empty();

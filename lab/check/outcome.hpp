@@ -11,6 +11,7 @@ namespace lanewise::lab {
 struct run_outcome {
   std::optional<ending> own_ending = {};  // nothing if the program did not end by itself
   std::string why_cut_short = {};
+  bool needs_launch = true;  // to be judged
 
   [[nodiscard]] bool failed() const { return own_ending && !own_ending->succeeded(); }
 };

@@ -1,56 +1,67 @@
 #include "lab/check/print.hpp"
 
+#include "lab/check/profile.hpp"
+#include "lab/check/wording.hpp"
 #include "lab/program/source_text.hpp"
-#include "lab/report/text.hpp"
 
-#include <fmt/format.h>
+#include <span>
+#include <utility>
 
 namespace lanewise::lab {
 namespace {
 
-constexpr std::size_t longest_kernel_name = 100;
 constexpr std::size_t most_lines_of_a_blind_spot = 4;
-
-std::string count_of(std::size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string file_and_line(const location& at) {
-  return at.line == 0 ? "no line information" : fmt::format("{}:{}", at.file.string(), at.line);
-}
+constexpr std::size_t most_callers_shown = 4;
 
 std::string location_text(const location& at) {
   const std::string role = at.role.empty() || at.role == "here" ? "" : ": " + at.role;
   return fmt::format("  {}{}\n      {}\n", file_and_line(at), role, source_line(at.file, at.line));
 }
 
-std::string finding_text(const check_finding& one) {
-  std::string text = fmt::format(
-      "\n{}: {}{}\n", sim::name_of(one.kind), one.message,
-      one.count > 1 ? fmt::format(" ({} times)", grouped(static_cast<std::int64_t>(one.count)))
-                    : "");
-  if (!one.kernel.empty()) text += fmt::format("  in {:.{}}", one.kernel, longest_kernel_name);
-  if (!one.kernel.empty() && one.by) {
-    text += fmt::format(", block ({}), thread ({})", fmt::join(one.by->block, ","),
-                        fmt::join(one.by->thread, ","));
+// All of the stack but its innermost line, which has just been shown.
+std::string callers_text(const call_stack& calls) {
+  std::string text;
+  for (std::size_t depth = 1; depth < calls.size(); ++depth) {
+    if (depth > most_callers_shown)
+      return text + fmt::format("    and {}\n", count_of(calls.size() - depth, "more caller"));
+    const location& at = calls[depth];
+    text += fmt::format("    called from {}{}{:.{}}\n", file_and_line(at),
+                        at.role.empty() ? "" : ", in ", at.role, longest_kernel_name);
   }
-  if (!one.kernel.empty()) text += '\n';
-  for (const location& at : one.locations) text += location_text(at);
-  if (one.buffer && one.buffer->allocated) text += location_text(*one.buffer->allocated);
-  if (one.buffer && one.buffer->freed) text += location_text(*one.buffer->freed);
   return text;
 }
 
-std::string profile_text(const check_report& report) {
-  std::string text =
-      fmt::format("\nCounts, not times, from optimised code:\n{:>14} {:>10} {:>12} {:>12}  line\n",
-                  "warp instr.", "divergent", "sectors/req", "conflicts/req");
-  for (const auto& [at, counted] : report.lines) {
-    text += fmt::format("{:>14} {:>10} {:>12} {:>13}  {}  {:.50}\n",
-                        grouped(static_cast<std::int64_t>(counted.warp_instructions)),
-                        divergence_text(counted), sectors_text(counted), conflicts_text(counted),
-                        file_and_line(at), source_line(at.file, at.line));
+// Each stack follows the first location that it leads to.
+std::string locations_text(const check_finding& one) {
+  std::array stacks{one.device_stack, one.host_stack};
+  std::string text;
+  for (const location& at : one.locations) {
+    text += location_text(at);
+    for (call_stack& calls : stacks) {
+      if (!calls.empty() && calls.front().file == at.file && calls.front().line == at.line)
+        text += callers_text(std::exchange(calls, {}));
+    }
   }
+  return text;
+}
+
+// Without the trailing ones, as a launch would be written.
+std::string shape_text(const sim::coordinates& shape) {
+  const std::size_t axes = shape[2] != 1 ? 3 : shape[1] != 1 ? 2 : 1;
+  const std::string sizes = fmt::to_string(fmt::join(std::span(shape).first(axes), ","));
+  return axes == 1 ? sizes : '(' + sizes + ')';
+}
+
+std::string launch_lines(const launch_facts& launch) {
+  const std::string where = launch.stack.empty() ? "" : file_and_line(launch.stack.front()) + ": ";
+  return fmt::format("  {}{}\n{}", where, launch_text(launch.made), callers_text(launch.stack));
+}
+
+std::string buffer_lines(const buffer_facts& buffer) {
+  std::string text;
+  if (buffer.allocated)
+    text += location_text(*buffer.allocated) + callers_text(buffer.allocation_stack);
+  if (buffer.freed) text += location_text(*buffer.freed) + callers_text(buffer.free_stack);
   return text;
 }
 
@@ -66,58 +77,83 @@ std::string blind_spot_text(sim::blind_spot which, const std::set<location>& pla
   return text;
 }
 
-// The last line reads as a plain pass only if everything was checked.
-std::string closing_text(const check_report& report) {
+// What the closing line adds to its verdict.
+std::string reservations_text(const check_report& report) {
+  std::string text;
+  if (!report.accepted.empty())
+    text += fmt::format("; {} accepted", count_of(report.accepted.size(), "finding"));
   std::vector<std::string_view> names;
   for (const auto& [which, places] : report.blind_spots)
     names.push_back(sim::words_for(which).name);
-  const std::string met =
-      names.empty()
-          ? ""
-          : fmt::format("; {}: {}", count_of(names.size(), "blind spot"), fmt::join(names, ", "));
+  if (!names.empty())
+    text += fmt::format("; {}: {}", count_of(names.size(), "blind spot"), fmt::join(names, ", "));
+  return text;
+}
+
+}  // namespace
+
+std::string item_text(const sim::event::item& item) {
+  const std::string start =
+      item.first_index == 0 ? "" : fmt::format(" from {}[{}]", item.array, item.first_index);
+  return fmt::format("{}[{}], of {}{}", item.array, item.index, count_of(item.count, "item"),
+                     start);
+}
+
+std::string launch_text(const sim::event::launch& launch) {
+  const std::string shared =
+      launch.dynamic_shared_bytes == 0 ? "" : fmt::format(", {}", launch.dynamic_shared_bytes);
+  std::string text = fmt::format("launch {}, <<<{}, {}{}>>>", launch.number,
+                                 shape_text(launch.grid), shape_text(launch.block), shared);
+  for (const char* lead = " with "; const sim::event::argument& one : launch.scalars)
+    text += fmt::format("{}{} = {}", std::exchange(lead, ", "), one.name, one.value);
+  return text;
+}
+
+std::string finding_text(const check_finding& one) {
+  std::string text = fmt::format("{}: {}{}\n", sim::name_of(one.kind), one.message,
+                                 one.count > 1 ? " (" + count_of(one.count, "time") + ")" : "");
+  if (one.buffer && one.buffer->item)
+    text += fmt::format("  at {}\n", item_text(*one.buffer->item));
+  if (!one.kernel.empty()) {
+    text += fmt::format("  in {:.{}}{}\n", one.kernel, longest_kernel_name,
+                        one.by ? ", " + thread_text(*one.by) : "");
+  }
+  if (!one.test.empty()) text += fmt::format("  in the test {}\n", one.test);
+  text += locations_text(one);
+  if (one.launch) text += launch_lines(*one.launch);
+  if (one.buffer) text += buffer_lines(*one.buffer);
+  return text;
+}
+
+std::string remarks_text(const check_report& report) {
+  std::string text;
+  for (const auto& [finding, comment, reason] : report.accepted) {
+    text += fmt::format("accepted: {} at {} ({}){}{}\n", sim::name_of(finding.kind),
+                        file_and_line(comment), count_of(finding.count, "time"),
+                        reason.empty() ? "" : ": ", reason);
+  }
+  for (const check_note& note : report.notes)
+    text += fmt::format("note: {:.300}\n{}", note.message, note.at ? location_text(*note.at) : "");
+  for (const auto& [which, places] : report.blind_spots) text += blind_spot_text(which, places);
+  return text;
+}
+
+// The last line reads as a plain pass only if everything was checked.
+std::string closing_text(const check_report& report) {
+  const std::string but = reservations_text(report);
   const bool judged = report.why_not_judged.empty();
   const std::string why = judged ? "" : fmt::format("lanewise: {}\n", report.why_not_judged);
   if (!report.findings.empty())
     return fmt::format("{}lanewise: {}{}.\n", why, count_of(report.findings.size(), "finding"),
-                       met);
-  if (!judged) return met.empty() ? why : fmt::format("{}lanewise: no verdict{}.\n", why, met);
-  return fmt::format("lanewise: no faults found in {} of {}{}.\n",
-                     met.empty() ? "this run" : "what could be checked",
-                     count_of(report.kernels_launched, "kernel"), met);
+                       but);
+  if (!judged) return but.empty() ? why : fmt::format("{}lanewise: no verdict{}.\n", why, but);
+  if (report.kernels_launched == 0)
+    return fmt::format("lanewise: no kernel was launched, so none was checked{}.\n", but);
+  return fmt::format("lanewise: no {}faults found in {} of {}{}.\n",
+                     report.accepted.empty() ? "" : "other ",
+                     report.blind_spots.empty() ? "this run" : "what could be checked",
+                     count_of(report.kernels_launched, "kernel"), but);
 }
-
-json location_json(const location& at) {
-  return {{"file", at.file.string()}, {"line", at.line}, {"role", at.role}};
-}
-json location_json(const std::optional<location>& at) { return at ? location_json(*at) : json(); }
-
-json finding_json(const check_finding& one) {
-  json made{{"kind", sim::name_of(one.kind)},
-            {"message", one.message},
-            {"kernel", one.kernel.empty() ? json() : json(one.kernel)},
-            {"block", one.by ? json(one.by->block) : json()},
-            {"thread", one.by ? json(one.by->thread) : json()},
-            {"count", one.count},
-            {"locations", json::array()},
-            {"buffer", nullptr}};
-  for (const location& at : one.locations) made["locations"].push_back(location_json(at));
-  if (one.buffer) {
-    made["buffer"] = {{"name", one.buffer->name},
-                      {"bytes", one.buffer->bytes},
-                      {"allocated", location_json(one.buffer->allocated)},
-                      {"freed", location_json(one.buffer->freed)}};
-  }
-  return made;
-}
-
-json blind_spot_json(sim::blind_spot which, const std::set<location>& places) {
-  const sim::blind_spot_words words = sim::words_for(which);
-  json made{{"name", words.name}, {"message", words.explanation}, {"locations", json::array()}};
-  for (const location& at : places) made["locations"].push_back(location_json(at));
-  return made;
-}
-
-}  // namespace
 
 std::string early_finding_text(const check_finding& one) {
   std::set<location> lines;
@@ -130,35 +166,9 @@ std::string early_finding_text(const check_finding& one) {
 
 std::string check_text(const check_report& report) {
   std::string text;
-  for (const check_finding& one : report.findings) text += finding_text(one);
+  for (const check_finding& one : report.findings) text += '\n' + finding_text(one);
   if (report.profiled && !report.lines.empty()) text += profile_text(report);
-  text += '\n';
-  for (const check_note& note : report.notes)
-    text += fmt::format("note: {:.300}\n{}", note.message, note.at ? location_text(*note.at) : "");
-  for (const auto& [which, places] : report.blind_spots) text += blind_spot_text(which, places);
-  return printable(text + closing_text(report));
-}
-
-json check_json(const check_report& report) {
-  json made{{"schema", report_schema},
-            {"version", LANEWISE_VERSION},
-            {"findings", json::array()},
-            {"notes", json::array()},
-            {"blind_spots", json::array()},
-            {"error", report.why_not_judged.empty() ? json() : json(report.why_not_judged)},
-            {"thread_instructions", report.thread_instructions()},
-            {"profile", report.profiled ? json::array() : json()}};
-  for (const check_finding& one : report.findings) made["findings"].push_back(finding_json(one));
-  for (const check_note& note : report.notes)
-    made["notes"].push_back({{"message", note.message}, {"location", location_json(note.at)}});
-  for (const auto& [which, places] : report.blind_spots)
-    made["blind_spots"].push_back(blind_spot_json(which, places));
-  for (const auto& [at, counted] : report.lines) {
-    if (report.profiled)
-      made["profile"].push_back(
-          {{"file", at.file.string()}, {"line", at.line}, {"counts", counts_json(counted)}});
-  }
-  return made;
+  return printable(text + '\n' + remarks_text(report) + closing_text(report));
 }
 
 }  // namespace lanewise::lab

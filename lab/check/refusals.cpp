@@ -1,5 +1,6 @@
 #include "lab/check/refusals.hpp"
 
+#include "lab/check/findings.hpp"
 #include "lab/check/host_lines.hpp"
 
 #include <fmt/format.h>
@@ -27,6 +28,7 @@ std::optional<location> add_refusals(const std::vector<logged_refusal>& refusals
       report.findings.push_back({sim::finding_kind::api_error,
                                  message + ". The program ignores this",
                                  at ? std::vector{*at} : std::vector<location>(), refused.count});
+      add_host_calls(refused.at, paths, report.findings.back());
       continue;
     }
     if (!at && !fetched)

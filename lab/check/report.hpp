@@ -1,8 +1,7 @@
 // What `lanewise check` found.
 #pragma once
 
-#include "sim/counts.hpp"
-#include "sim/events/kinds.hpp"
+#include "sim/events/events.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -14,6 +13,13 @@
 
 namespace lanewise::lab {
 
+inline std::vector<sim::finding_kind> finding_kinds() {
+  std::vector<sim::finding_kind> kinds;
+  while (!sim::name_of(static_cast<sim::finding_kind>(kinds.size())).empty())
+    kinds.push_back(static_cast<sim::finding_kind>(kinds.size()));
+  return kinds;
+}
+
 struct location {
   std::filesystem::path file;
   std::uint64_t line = 0;
@@ -22,11 +28,22 @@ struct location {
   auto operator<=>(const location&) const = default;
 };
 
+// The user's own calls, innermost first. Each role is the name of the function that holds the line.
+using call_stack = std::vector<location>;
+
 struct buffer_facts {
   std::string name;
   std::uint64_t bytes = 0;
   std::optional<location> allocated = {};
   std::optional<location> freed = {};
+  call_stack allocation_stack = {};
+  call_stack free_stack = {};
+  std::optional<sim::event::item> item = {};
+};
+
+struct launch_facts {
+  sim::event::launch made;
+  call_stack stack = {};
 };
 
 struct check_finding {
@@ -37,6 +54,18 @@ struct check_finding {
   std::string kernel = {};
   std::optional<sim::thread_name> by = {};
   std::optional<buffer_facts> buffer = {};
+  std::optional<launch_facts> launch = {};
+  call_stack device_stack = {};
+  call_stack host_stack = {};  // of the first location that is on the host
+  std::string test = {};       // the GoogleTest case, as in "Suite.Name"
+  std::vector<sim::event::touch> touches = {};
+  bool ends_launch = false;
+};
+
+struct accepted_finding {
+  check_finding finding;
+  location comment;
+  std::string reason;
 };
 
 struct check_note {
@@ -49,6 +78,7 @@ struct check_note {
 struct line_counts {
   location at;
   sim::counts counted;
+  std::vector<sim::event::traffic> traffic = {};
 };
 
 struct check_report {
@@ -58,7 +88,9 @@ struct check_report {
   std::string why_not_judged = {};  // empty if the whole run was checked
   std::vector<line_counts> lines = {};
   bool profiled = false;
-  std::size_t kernels_launched = 0;
+  std::size_t kernels_launched = 0;  // and checked
+  std::vector<accepted_finding> accepted = {};
+  bool ended_before_any_launch = false;  // and that is why it was not judged
 
   void add_note(check_note note) {
     if (std::ranges::find(notes, note) == notes.end()) notes.push_back(std::move(note));

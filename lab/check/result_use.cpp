@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::uint64_t longest_statement_lines = 8;
 
+bool is_statement_keyword(std::string_view word) {
+  return word == "return" || word == "else" || word == "do";
+}
+
 class reader {
  public:
   explicit reader(std::string_view source) : tokens_(tokens_of(source)) {}
@@ -17,22 +21,42 @@ class reader {
   // Of several calls on one line, the one that failed may be any.
   [[nodiscard]] result_use at_line(std::uint64_t line, std::string_view name) const {
     std::vector<result_use> uses;
-    std::uint64_t found_at = 0;
-    for (std::size_t at = tokens_.size(); at-- > 0;) {
-      const token& one = tokens_[at];
-      if (one.line > line || one.directive != 0) continue;
-      if (one.line < found_at || one.line + longest_statement_lines < line) break;
-      if (const auto use = of_call(at, name)) {
-        uses.push_back(*use);
-        found_at = one.line;
-      }
+    std::vector<result_use> uses_through_variables;
+    for (std::size_t at = 0; at < tokens_.size(); ++at) {
+      if (!reaches(at, line)) continue;
+      if (const auto use = of_call(at, name)) uses.push_back(*use);
+      if (calls_variable(at)) uses_through_variables.push_back(of_expression(at));
     }
+    if (uses.empty()) uses = uses_through_variables;
     return uses.empty() ? result_use::maybe_tested : std::ranges::max(uses);
   }
 
  private:
   [[nodiscard]] std::string_view text(std::size_t at) const {
     return at < tokens_.size() ? tokens_[at].text : "";
+  }
+
+  // Whether this word, with its arguments, has a part on the line.
+  [[nodiscard]] bool reaches(std::size_t at, std::uint64_t line) const {
+    const token& word = tokens_[at];
+    if (word.directive != 0 || !word.is_word() || word.line > line) return false;
+    if (word.line + longest_statement_lines < line) return false;
+    const bool has_arguments = text(at + 1) == "(" || text(at + 1) == "<";
+    return (has_arguments ? tokens_[closing_of_call(at)] : word).line >= line;
+  }
+
+  // Unlike a function or a macro, a variable is declared with no parenthesis after its name.
+  [[nodiscard]] bool calls_variable(std::size_t name) const {
+    if (text(name + 1) != "(") return false;
+    for (std::size_t at = 1; at < tokens_.size(); ++at) {
+      if (text(at) != text(name) || tokens_[at].directive != 0) continue;
+      const std::string_view lead = text(at - 1);
+      const std::string_view next = text(at + 1);
+      const bool follows_type =
+          (tokens_[at - 1].is_word() && !is_statement_keyword(lead)) || lead == ">" || lead == "&";
+      if (follows_type && (next == "=" || next == ";" || next == "," || next == ")")) return true;
+    }
+    return false;
   }
 
   // Within code, directives are skipped. Within a directive, its start is the end.
@@ -56,9 +80,30 @@ class reader {
     return std::nullopt;
   }
 
+  [[nodiscard]] std::size_t opening_of(std::size_t at) const {
+    for (int depth = 0; at > 0; --at) {
+      if (text(at) == ")" || text(at) == "]") ++depth;
+      if ((text(at) == "(" || text(at) == "[") && --depth == 0) break;
+    }
+    return at;
+  }
+
+  // The token before a function's name and its objects and scopes, as in `pools[i]->base::clear`.
+  [[nodiscard]] std::size_t before_callee(std::size_t name) const {
+    std::size_t at = before(name);
+    while (true) {
+      const bool is_arrow = text(at) == ">" && text(at - 1) == "-";
+      const bool is_member = is_arrow || text(at) == ".";
+      if (!is_member && text(at) != "::") return at;
+      at = before(is_arrow ? at - 1 : at);
+      if (is_member && (text(at) == ")" || text(at) == "]")) at = before(opening_of(at));
+      if (at < tokens_.size() && tokens_[at].is_word() && !is_statement_keyword(text(at)))
+        at = before(at);
+    }
+  }
+
   [[nodiscard]] result_use of_expression(std::size_t first) const {
-    std::size_t at = before(first);
-    if (text(at) == "::") at = before(at);
+    const std::size_t at = before_callee(first);
     const std::string_view lead = text(at);
     if (lead == "return") return result_use::returned;
     if (lead == "=") return of_variable(at - 1);

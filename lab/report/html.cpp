@@ -12,9 +12,10 @@ namespace lanewise::lab {
 namespace {
 
 constexpr std::string_view style_sheet = R"(
-:root { color-scheme: light dark; --ink: #1c2330; --faint: #667085; --rule: #d9dee7; --wash: #f3f5f9; --mark: #2563eb }
+:root { color-scheme: light dark; --ink: #1c2330; --faint: #667085; --rule: #d9dee7; --wash: #f3f5f9; --mark: #2563eb;
+  --fault: #d92d20 }
 @media (prefers-color-scheme: dark) {
-  :root { --ink: #e6e9ef; --faint: #98a2b3; --rule: #343b49; --wash: #1d222c; --mark: #7aa7ff }
+  :root { --ink: #e6e9ef; --faint: #98a2b3; --rule: #343b49; --wash: #1d222c; --mark: #7aa7ff; --fault: #ff7b72 }
 }
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 h1, h2, p { overflow-wrap: anywhere }
@@ -36,7 +37,23 @@ summary { cursor: pointer; margin-top: 1.5rem; font-weight: 600 }
 pre { background: var(--wash); padding: .8rem 0; overflow-x: auto; font-size: .85rem; counter-reset: line }
 pre span::before { counter-increment: line; content: counter(line); display: inline-block; width: 3em;
   margin-right: 1em; text-align: right; color: var(--faint) }
+pre.plain { padding: .8rem; white-space: pre-wrap; overflow-wrap: anywhere }
+figure { margin: 1rem 0 } figcaption { color: var(--faint) }
+.touches .inside { fill: var(--rule); opacity: .6 } .touches .bound { stroke: var(--ink); stroke-width: 1.5 }
+.touches .row { stroke: var(--faint); opacity: .2 }
+.touches .fault { --mark: var(--fault) }
+.touches .read { fill: transparent; stroke: var(--mark); stroke-width: 1.5 } .touches .write { fill: var(--mark) }
 )";
+
+std::string element(const char* tag, std::string_view text) {
+  return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
+}
+
+std::string plot_cell(const std::string& plot) {
+  return fmt::format(R"(<td class="plot">{}</td>)", plot);
+}
+
+}  // namespace
 
 std::string escaped(std::string_view text) {
   std::string safe;
@@ -50,22 +67,21 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-std::string element(const char* tag, std::string_view text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
-}
-
-std::string plot_cell(const std::string& plot) {
-  return fmt::format(R"(<td class="plot">{}</td>)", plot);
-}
-
-}  // namespace
-
 page::page(std::string_view title) : title_(title), body_(element("h1", title)) {}
 
 void page::add_heading(std::string_view text) { body_ += '\n' + element("h2", text); }
 void page::add_paragraph(std::string_view text) { body_ += '\n' + element("p", text); }
 void page::add_statement(std::string_view text) {
   body_ += fmt::format("\n<p class=\"statement\">{}</p>", escaped(text));
+}
+
+void page::add_preformatted(std::string_view text) {
+  body_ += fmt::format("\n<pre class=\"plain\">{}</pre>", escaped(text));
+}
+
+void page::add_figure(std::string_view svg, std::string_view caption) {
+  body_ += fmt::format("\n<figure>{}<div class=\"wide\">{}</div></figure>",
+                       element("figcaption", caption), svg);
 }
 
 void page::add_table(const cells& table) {

@@ -4,7 +4,10 @@
 
 namespace lanewise::lab {
 
-// One self-contained page, with no script. All that is added to it stays text.
+// For the content of an element, and not for an attribute.
+std::string escaped(std::string_view text);
+
+// One self-contained page, with no script. All that is added to it stays text, but for a figure.
 class page {
  public:
   explicit page(std::string_view title);
@@ -13,6 +16,9 @@ class page {
   void add_paragraph(std::string_view text);
   // A paragraph that stands out.
   void add_statement(std::string_view text);
+  void add_preformatted(std::string_view text);
+  // Any text within `svg` must have been `escaped`.
+  void add_figure(std::string_view svg, std::string_view caption);
   void add_table(const cells& table);
   // Each row's figures, samples and interval; or its counts, or its fault.
   void add_result(const trial_result& result);

@@ -90,3 +90,9 @@ class Faults(InAFolder):
         self.assertEqual((counts[3]["global_requests"], counts[3]["global_sectors"]), (1, 8))
         self.assertEqual((counts[4]["shared_requests"], counts[4]["bank_conflicts"]), (1, 3))
         self.assertEqual(counts[6]["divergent_branches"], 1)
+        ranked = sorted(report["profile"], key=lambda line: line["rank"])
+        facts = ("kind", "memory", "array", "cost", "ideal_cost", "lane_stride")
+        self.assertEqual(
+            [tuple(one[fact] for fact in facts) for line in ranked[:2] for one in line["traffic"]],
+            [("load", "global", "in", 8, 4, 8), ("store", "shared", "tile", 4, 1, 16)],
+        )

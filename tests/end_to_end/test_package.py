@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import textwrap
 import unittest
+from pathlib import Path
 
 from running import ROOT, class_folder, git_url_of_the_working_tree, run
 
@@ -64,6 +65,27 @@ class InstalledPackage(unittest.TestCase):
             done = subprocess.run(command, capture_output=True, text=True, check=True)
             self.assertEqual(done.stdout, printed)
             self.assertNotIn("never launched", done.stderr)  # the library's kernels are not noted
+
+    def test_a_project_runs_its_own_tests_on_the_simulator(self):
+        source, built = self.folder / "examples" / "checked", self.folder / "checked build"
+        run(CMAKE, "-S", source, "-B", built, "-GNinja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+
+        def build_and_test():
+            run(CMAKE, "--build", built, "--target", "smooth_test_checked")
+            ctest = [Path(CMAKE).with_name("ctest"), "--test-dir", built, "-L", "lanewise", "-V"]
+            return subprocess.run(ctest, capture_output=True, text=True, check=False).stdout
+
+        printed = build_and_test()
+        self.assertIn("0 tests failed out of 2", printed)
+        self.assertIn("no faults found in this run of 1 kernel.", printed)
+        self.assertIn("no kernel was launched, so none was checked.", printed)
+
+        # Only instrumented host code shows that the result is read too soon.
+        kernels = source / "smooth.cu"
+        kernels.write_text(kernels.read_text().replace("require(cudaDeviceSynchronize());", ""))
+        printed = build_and_test()
+        self.assertIn("1 tests failed out of 2", printed)
+        self.assertRegex(printed, r"(?s)race: .* in the test Smooth\.AveragesNeighbours\n")
 
     def test_any_number_of_mpi_ranks_gets_the_correctly_rounded_sum(self):
         expected = math.fsum(math.ldexp((i % 2001 - 1000) / 7, i % 61) for i in range(300_000))

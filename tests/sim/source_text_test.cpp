@@ -38,6 +38,20 @@ TEST(ResultUse, AnyOtherCallMayBeTested) {
   }
 }
 
+TEST(ResultUse, IsFollowedThroughObjectsAndVariables) {
+  for (const char* source : {"{\npools[i]->base::cudaFree(p);", "f();\nif (a) at(i).cudaFree(p);",
+                             "auto release = [] {};\nrelease(p.get());",
+                             "template <class F> void apply(F&& call) {\ncall(p); }"}) {
+    EXPECT_EQ(on_line_2(source), result_use::dropped) << source;
+  }
+  for (const char* source :
+       {"f();\n(void)pool.cudaFree(p);", "auto release = [] {};\nCHECK(release());",
+        "auto other = [] {}; other();\nCHECKED_FREE(p);", "cudaFree(q);\nCHECKED_FREE(p);"}) {
+    EXPECT_EQ(on_line_2(source), result_use::maybe_tested) << source;
+  }
+  EXPECT_EQ(on_line_2("{\nreturn ::pool::cudaFree(p); }"), result_use::returned);
+}
+
 TEST(SourceText, ControlCharactersCannotReachATerminal) {
   EXPECT_EQ(printable("a\x1b[2J\tb\r"), "a?[2J b?");
 }
