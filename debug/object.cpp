@@ -6,9 +6,12 @@
 #include <link.h>
 
 #include <filesystem>
+#include <mutex>
 
 namespace lanewise::debug {
 namespace {
+
+std::mutex dwarf_in_use;  // libdw fills its caches as it is read
 
 std::string in_folder_of(Dwarf_Die unit, const char* file) {
   Dwarf_Attribute attribute;
@@ -54,6 +57,7 @@ std::optional<address> address_of(const void* pointer) {
 }
 
 std::vector<call> calls_at(const address& code) {
+  const std::scoped_lock lock(dwarf_in_use);
   code_place place = place_of(code);
   Dwarf_Files* files = nullptr;
   if (place.functions.empty() || dwarf_getsrcfiles(&place.unit, &files, nullptr) != 0) return {};
@@ -72,6 +76,7 @@ std::vector<call> calls_at(const address& code) {
 }
 
 std::optional<signature> function_at(const address& code) {
+  const std::scoped_lock lock(dwarf_in_use);
   const code_place place = place_of(code);
   if (place.functions.empty()) return std::nullopt;
   // The abstract entry has every parameter in order, whatever the optimiser did with them.
@@ -85,6 +90,7 @@ std::optional<signature> function_at(const address& code) {
 }
 
 const type* variable_at(const address& data) {
+  const std::scoped_lock lock(dwarf_in_use);
   object& holder = object_in(data.file);
   Dwarf_Die unit;
   for (Dwarf_CU* next = nullptr;

@@ -30,8 +30,7 @@ struct signature {
   std::vector<std::string> names = {};  // one for each parameter; empty if it has none
 };
 
-// These find nothing in a file that was built without -g. Types last as long as the process. They
-// are for one thread at a time.
+// These find nothing in a file that was built without -g. Types last as long as the process.
 
 // The line of an instruction, and then those of the calls that were inlined to get there.
 std::vector<call> calls_at(const address& code);

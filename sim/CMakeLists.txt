@@ -19,7 +19,8 @@ lanewise_add_unit(lanewise_sim exec HOT
   checks/access_log.cpp checks/finding.cpp checks/footprints.cpp checks/origins.cpp checks/overflow.cpp checks/padding.cpp
   checks/profile.cpp checks/races.cpp checks/range_access.cpp checks/reaching_host.cpp
   exec/access_faults.cpp exec/barriers.cpp exec/blocks.cpp exec/calls.cpp exec/grid.cpp
-  exec/interpreter.cpp exec/loop_watch.cpp exec/meetings.cpp exec/memory_port.cpp exec/observers.cpp
+  exec/interpreter.cpp
+  exec/launch_record.cpp exec/neighbours.cpp exec/traffic.cpp exec/loop_watch.cpp exec/meetings.cpp exec/memory_port.cpp exec/observers.cpp
   exec/parallel.cpp exec/step.cpp exec/undefined_values.cpp memory/global_memory.cpp
   memory/storage.cpp order/block_order.cpp order/vector_clock.cpp)
 lanewise_add_unit(lanewise_sim instructions HOT
@@ -41,7 +42,8 @@ lanewise_own_target(lanewise_context)
 lanewise_add_unit(lanewise_context context COOL
   context/allocations.cpp context/captures.cpp context/context.cpp context/copies.cpp
   context/graphs.cpp context/host_checker.cpp context/host_memory.cpp context/host_threads.cpp
-  context/issue_log.cpp context/kernels.cpp context/refusal.cpp context/replay.cpp
+  context/issue_log.cpp context/kernels.cpp context/refusal.cpp context/repeats.cpp
+  context/replay.cpp
   context/reporter.cpp context/scheduler.cpp context/streams.cpp context/synchronization.cpp
   context/transfers.cpp)
 target_include_directories(lanewise_context SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

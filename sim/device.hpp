@@ -1,7 +1,7 @@
 // The simulated GPU: everything that a launch can touch and that outlasts it.
 #pragma once
 
-#include "sim/counts.hpp"
+#include "sim/checks/profile.hpp"
 #include "sim/events/events.hpp"
 #include "sim/failure.hpp"
 #include "sim/limits.hpp"
@@ -32,16 +32,17 @@ struct device {
   timelines epochs;
   signal_table signals;
   vector_clock settled;  // happens before everything that is yet to run
+  std::uint64_t launches = 0;
   std::uint64_t blocks_launched = 0;
 
   site_table sites;
   origin_table origins;
   finding_log findings;
   note_log notes;
-  std::vector<counts> counts_by_site;
+  tally counted;
   std::string printed;  // by kernels, and not yet flushed
 
-  std::function<void(const std::string& kernel, std::uint64_t blocks_done, std::uint64_t blocks)>
+  std::function<void(const launch_record& running, std::uint64_t blocks_done)>
       on_progress = [](const auto&...) {};
   // Slow the first time, since the program must be compiled again. Empty if it cannot be.
   std::function<const event::resources&()> resources = []() -> const event::resources& {

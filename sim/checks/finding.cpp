@@ -21,7 +21,7 @@ site_id site_table::intern(const std::string& file, std::uint64_t line) {
 }
 
 host_trace trace_here() {
-  std::array<void*, 48> addresses;
+  std::array<void*, 96> addresses;
   const int depth = backtrace(addresses.data(), addresses.size());
   host_trace trace(addresses.begin(), addresses.begin() + depth);
   return trace;
@@ -31,6 +31,21 @@ std::uint64_t identity_of(const host_trace& trace) {
   const std::string_view bytes(reinterpret_cast<const char*>(trace.data()),
                                trace.size() * sizeof(void*));
   return std::hash<std::string_view>{}(bytes) | std::uint64_t{1} << 63;
+}
+
+std::vector<std::uint64_t> finding_log::counts() const {
+  std::vector<std::uint64_t> all;
+  all.reserve(findings_.size());
+  for (const finding& one : findings_) all.push_back(one.count);
+  return all;
+}
+
+void finding_log::repeat(const std::vector<std::uint64_t>& times) {
+  for (std::size_t id = 0; id < times.size(); ++id) {
+    findings_[id].count += times[id];
+    total_ += times[id];
+    if (times[id] != 0) latest_ = &findings_[id];
+  }
 }
 
 void note_log::add(note one) {

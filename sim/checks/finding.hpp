@@ -47,6 +47,8 @@ struct buffer_label {
   std::uint64_t bytes = 0;
   host_trace allocated_at = {};
   host_trace freed_at = {};
+  std::string variable = {};  // its name in the source, if it has one
+  std::uint64_t address = 0;  // only in global memory
 };
 
 struct place {
@@ -56,6 +58,17 @@ struct place {
 };
 
 std::string to_string(const thread_name& name);
+
+struct launch_record;
+
+struct touch {
+  std::int64_t offset;
+  unsigned bytes;
+  thread_name by;
+  bool writes;
+  bool at_fault;
+  site_id site;
+};
 
 struct finding {
   std::string message;
@@ -67,6 +80,10 @@ struct finding {
   std::uint64_t count = 0;
   unsigned rank = 0;             // a repeat of higher rank describes the fault better
   unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
+  std::optional<std::int64_t> offset = {};  // in the buffer
+  std::shared_ptr<const launch_record> launch = nullptr;
+  std::vector<place> device_stack = {};
+  std::vector<touch> touches = {};
 };
 
 // Repeats of a fault fold into its first report.
@@ -100,6 +117,10 @@ class finding_log {
     latest_ = &found;
     return described ? &found : nullptr;
   }
+
+  // Both are by finding, in their order.
+  [[nodiscard]] std::vector<std::uint64_t> counts() const;
+  void repeat(const std::vector<std::uint64_t>& times);
 
   [[nodiscard]] const std::deque<finding>& all() const { return findings_; }
   [[nodiscard]] std::uint64_t total() const { return total_; }

@@ -126,6 +126,8 @@ finding describe_race(const race_side& later, const race_side& earlier,
   if (advice == nullptr) advice = earlier.by.advice.if_earlier;
   if (advice != nullptr) made.message += fmt::format(". {}", advice);
   made.kernel = later.by.kernel.empty() ? earlier.by.kernel : later.by.kernel;
+  made.launch = later.by.launch ? later.by.launch : earlier.by.launch;
+  if (memory) made.offset = static_cast<std::int64_t>(offset);
   add_places(later, made.places);
   add_places(earlier, made.places);
   return made;

@@ -35,6 +35,7 @@ struct accessor_label {
   race_advice advice = {};
   issuer issued = {};
   std::string_view kernel = {};
+  std::shared_ptr<const launch_record> launch = nullptr;
 };
 
 struct footprint {

@@ -1,7 +1,5 @@
 #include "sim/checks/profile.hpp"
 
-#include "sim/memory/windows.hpp"
-
 #include <algorithm>
 #include <span>
 
@@ -21,43 +19,56 @@ std::span<const std::uint64_t> distinct(lane_values& room, const lane_values& ad
   return {room.data(), std::unique(room.data(), end)};
 }
 
-// Wide accesses are served a half or a quarter of a warp at a time. Lanes that want the same word
-// share a pass.
-std::uint64_t conflicts(const lane_values& addresses, lane_mask lanes, unsigned bytes) {
-  const unsigned unit = std::max(bytes, bank_bytes);
-  const unsigned group = banks * bank_bytes / unit;
-  std::uint64_t extra_passes = 0;
-  for (unsigned first = 0; first < warp_size; first += group) {
-    lane_values room;
-    std::array<unsigned, banks> wanted{};
-    for (const std::uint64_t index : distinct(
-             room, addresses, lanes & static_cast<lane_mask>(low_bits(group) << first), unit)) {
-      ++wanted[index % group];
-    }
-    extra_passes += std::max(std::ranges::max(wanted), 1U) - 1;
-  }
-  return extra_passes;
+// The step that most neighbours have. A warp may span several rows of its block.
+std::optional<std::int64_t> stride_of(const lane_values& addresses, lane_mask lanes) {
+  const lane_mask with_next = lanes & lanes >> 1;
+  if (with_next == 0) return std::nullopt;
+  const auto step_at = [&](unsigned lane) { return addresses[lane + 1] - addresses[lane]; };
+  const std::uint64_t first = step_at(first_lane(with_next));
+  unsigned agreeing = 0;
+  for (const unsigned lane : lanes_in(with_next)) agreeing += step_at(lane) == first ? 1 : 0;
+  if (4 * agreeing < 3 * lane_count(with_next)) return std::nullopt;
+  return static_cast<std::int64_t>(first);
 }
 
 }  // namespace
 
-void count_request(counts& total, const lane_values& addresses, lane_mask lanes, unsigned bytes) {
-  const auto lanes_of = [&](window which) {
-    lane_mask found = 0;
-    for (const unsigned lane : lanes_in(lanes)) {
-      if (addresses[lane] >> window_shift == static_cast<std::uint64_t>(which)) found |= 1U << lane;
-    }
-    return found;
-  };
-  if (const lane_mask global = lanes_of(window::global); global != 0) {
+request_cost global_cost(const lane_values& addresses, lane_mask lanes, unsigned bytes) {
+  lane_values room;
+  const std::uint64_t wanted_bytes = distinct(room, addresses, lanes, bytes).size() * bytes;
+  return {distinct(room, addresses, lanes, sector_bytes).size(), (wanted_bytes + sector_bytes - 1) / sector_bytes,
+          stride_of(addresses, lanes)};
+}
+
+// Wide accesses are served a half or a quarter of a warp at a time. Lanes that want the same word
+// share a pass.
+request_cost shared_cost(const lane_values& addresses, lane_mask lanes, unsigned bytes) {
+  const unsigned unit = std::max(bytes, bank_bytes);
+  const unsigned group = banks * bank_bytes / unit;
+  request_cost made{.lane_stride = stride_of(addresses, lanes)};
+  for (unsigned first = 0; first < warp_size; first += group) {
     lane_values room;
-    ++total.global_requests;
-    total.global_sectors += distinct(room, addresses, global, sector_bytes).size();
+    std::array<unsigned, banks> wanted{};
+    for (const std::uint64_t index :
+         distinct(room, addresses, lanes & static_cast<lane_mask>(low_bits(group) << first), unit))
+      ++wanted[index % group];
+    made.cost += std::ranges::max(wanted);
+    made.ideal += std::min(std::ranges::max(wanted), 1U);
   }
-  if (const lane_mask shared = lanes_of(window::shared); shared != 0) {
-    ++total.shared_requests;
-    total.bank_conflicts += conflicts(addresses, shared, bytes);
-  }
+  return made;
+}
+
+void tally::stream_total::add(const stream_total& more) {
+  requests += more.requests;
+  cost += more.cost;
+  ideal += more.ideal;
+  waste_and_stride = std::max(waste_and_stride, more.waste_and_stride);
+}
+
+void tally::add(const tally& more) {
+  by_site.resize(std::max(by_site.size(), more.by_site.size()));
+  for (std::size_t site = 0; site < more.by_site.size(); ++site) by_site[site] += more.by_site[site];
+  for (const auto& [key, total] : more.traffic) traffic[key].add(total);
 }
 
 }  // namespace lanewise::sim

@@ -19,6 +19,8 @@ void report_rival(device& gpu, const storage& buffer, std::uint64_t address,
 
 void check_range(device& gpu, storage& buffer, std::uint64_t address, std::uint64_t bytes,
                  const range_access& access) {
+  ++buffer.footprints_version;
+  if (writes(access.type.kind)) ++buffer.version;
   const auto precedes = [&](const auto& earlier) { return access.known.covers(earlier); };
   for_each_page(address, bytes, [&](std::uint64_t first, std::uint64_t count) {
     page_footprints& page = buffer.page_at(first).footprints;

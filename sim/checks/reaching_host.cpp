@@ -11,9 +11,8 @@ finding describe_arrival(const device& gpu, const storage& buffer, std::uint64_t
                          origin_id id, const place& use) {
   const provenance& writer = buffer.writer;
   const std::shared_ptr<const buffer_label> source = writer.source ? writer.source : buffer.label;
-  const std::string where =
-      fmt::format("offset {} of {}",
-                  address - (writer.source ? writer.source_start : buffer.address), source->name);
+  const std::uint64_t offset = address - (writer.source ? writer.source_start : buffer.address);
+  const std::string where = fmt::format("offset {} of {}", offset, source->name);
   const origin from = gpu.origins[id];
   finding made =
       id != never_read
@@ -26,6 +25,8 @@ finding describe_arrival(const device& gpu, const storage& buffer, std::uint64_t
   if (writer.widest_store != 0 && writer.site != from.site)
     made.places.push_back({"the kernel writes the buffer here", writer.site});
   made.kernel = writer.kernel;
+  made.launch = writer.launch;
+  if (made.buffer == source) made.offset = static_cast<std::int64_t>(offset);
   return made;
 }
 

@@ -205,7 +205,7 @@ class decoder {
       call.run = builtin_named(name);
       out_.stamp.opcode = name;
       if (!call.run) throw ptx::unknown_instruction{};
-      out_.target.traits.sensitive_to_order |= name != "__assertfail";
+      out_.target.traits.prints_or_allocates |= name != "__assertfail";
     }
     out_.emit(std::move(call));
   }

@@ -126,12 +126,12 @@ struct stack_object {
 
 // What a function, or any that it calls, does that its launch must prepare for.
 struct code_traits {
-  bool sensitive_to_order = false;  // it prints or allocates, or has been seen to be
+  bool prints_or_allocates = false;
   bool uses_block_scope = false;
   bool calls_by_pointer = false;
 
   void add(const code_traits& more) {
-    sensitive_to_order |= more.sensitive_to_order;
+    prints_or_allocates |= more.prints_or_allocates;
     uses_block_scope |= more.uses_block_scope;
     calls_by_pointer |= more.calls_by_pointer;
   }

@@ -48,6 +48,7 @@ module::module(device& host, std::string text) :host_(host), text_(std::move(tex
     if (memory == nullptr)
       throw cannot_simulate(
           "the program's variables do not fit the simulated device; see --memory");
+    memory->label->variable = ptx::variable_name(one.name);
     variables_[one.name] = memory;
   }
   initialize_variables();
@@ -187,6 +188,7 @@ std::uint64_t module::shared_slot(const ptx::variable& array) {
       {std::make_shared<buffer_label>(
            fmt::format("the shared array `{}`", ptx::variable_name(array.name)), array.bytes()),
        array.alignment, array.name.data()});
+  shared_arrays_.back().label->variable = ptx::variable_name(array.name);
   return entry->second;
 }
 

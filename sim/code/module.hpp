@@ -26,6 +26,9 @@ struct kernel {
   std::uint64_t parameter_bytes = 0;
   shared_layout shared = {};
   code_traits traits = {};
+  const debug::signature* signature = nullptr;  // of the host's stub, if that has -g
+  bool checked = true;
+  bool depends_on_schedule = false;  // as a launch of it has shown
 };
 
 std::vector<std::uint64_t> parameter_offsets(const ptx::function& one);  // and then the end

@@ -26,7 +26,7 @@ storage& take_memory(context& state, memory_kind kind, std::uint64_t bytes) {
   }
   require(made != nullptr, cudaErrorMemoryAllocation, "{} bytes are more than the {} has", bytes,
           model.card);
-  state.allocated_after[made->address] = state.gpu.blocks_launched;
+  state.allocated_after[made->address] = state.gpu.launches;
   if (made->host_visible()) state.host.watch(made->address, bytes + 1);
   return *made;
 }
@@ -161,11 +161,11 @@ void note_leaks(context& state) {
     std::uint64_t bytes = 0;
   };
   std::map<host_trace, held> by_place;
-  for (const auto& [address, blocks_before] : state.allocated_after) {
+  for (const auto& [address, launches_before] : state.allocated_after) {
     const storage* buffer = state.gpu.memory.holding(address);
     if (buffer == nullptr) continue;
     held& here = by_place[buffer->label->allocated_at];
-    here.rounds.insert(blocks_before);
+    here.rounds.insert(launches_before);
     ++here.buffers;
     here.bytes += buffer->size;
   }

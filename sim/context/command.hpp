@@ -31,6 +31,7 @@ struct extent {
   std::uint64_t height = 1;
   std::uint64_t depth = 1;
 
+  bool operator==(const extent&) const = default;
   [[nodiscard]] bool empty() const { return width == 0 || height == 0 || depth == 0; }
 };
 

@@ -12,7 +12,7 @@ context::context(const context_settings& settings)
       work(mutex, gpu, host, reports),
       streams(gpu, threads, work),
       captures(graphs),
-      kernels(gpu),
+      kernels(gpu, settings.checked_kernels),
       host_code(*this) {
   if (settings.hooks != nullptr) settings.hooks->attach(host_code);
 }
@@ -52,6 +52,7 @@ void context::reset() {
   captures.abandon_all();
   streams.destroy_all();
   kernels.reset();
+  work.forget_repeats();
   gpu.stack_limit = default_stack_bytes;
   gpu.heap_limit = default_heap_bytes;
   gpu.heap_used = 0;

@@ -14,6 +14,7 @@ struct context_settings {
   bool profiles = false;
   const char* channel = nullptr;
   host_hooks* hooks = nullptr;
+  std::vector<std::string> checked_kernels = {};  // all, if it is empty
 };
 
 // Its threads outlive any owner, so it must never be destroyed.
@@ -42,7 +43,7 @@ class context {
   host_checker host_code;
   // How often each place has asked after unfinished work, and since when.
   std::map<host_trace, std::pair<unsigned, std::chrono::steady_clock::time_point>> queries;
-  // For finding leaks: how many blocks had been launched when each live buffer was allocated.
+  // For finding leaks: how many launches there had been when each live buffer was allocated.
   std::map<std::uint64_t, std::uint64_t> allocated_after;
 };
 

@@ -155,15 +155,23 @@ void kernel_table::require_allowed(const void* function, const launch_shape& sha
           "{} has {} blocks, but only {} can be resident", name, shape.blocks(), resident);
 }
 
+void kernel_table::introduce(const void* function) {
+  kernel& code = code_of(function);
+  code.checked = checked_.empty() ||
+                 std::ranges::any_of(checked_, [&](const std::string& one) { return ptx::names_kernel(one, code.name); });
+  if (!code.checked) gpu_.notes.add(blind_spot::other_kernels, {"launched here", 0, trace_here()});
+  const auto on_host = debug::address_of(function);
+  std::optional<debug::signature>& signature = registration_of(function).signature;
+  if (on_host && !ptx::is_library_kernel(code.name)) signature = debug::function_at(*on_host);
+  if (signature) code.signature = &*signature;
+}
+
 kernel_launch kernel_table::prepare(const void* function, const launch_shape& shape,
                                     void* const* arguments) {
   require_allowed(function, shape);
   registration& entry = registration_of(function);
   kernel& code = code_of(function);
-  if (!std::exchange(entry.launched, true) && !ptx::is_library_kernel(code.name)) {
-    if (const auto on_host = debug::address_of(function))
-      entry.signature = debug::function_at(*on_host);
-  }
+  if (!std::exchange(entry.launched, true)) introduce(function);
   std::vector<std::byte> parameters(code.parameter_bytes);
   for (std::size_t i = 0; const ptx::variable& parameter : code.entry->source->parameters) {
     require(arguments != nullptr && arguments[i] != nullptr, cudaErrorInvalidValue,

@@ -21,7 +21,7 @@ struct kernel_limits {
 // Kernels and variables go by the addresses that the host's code has for them.
 class kernel_table {
  public:
-  explicit kernel_table(device& gpu) : gpu_(gpu) {}
+  kernel_table(device& gpu, std::vector<std::string> checked) : gpu_(gpu), checked_(std::move(checked)) {}
 
   binary& add_binary(const std::byte* fatbin) { return binaries_.emplace_back(fatbin); }
   // Refuses one that was never added.
@@ -53,9 +53,11 @@ class kernel_table {
   registration& registration_of(const void* function);
   std::uint64_t registers_of(const kernel& code);
   std::uint64_t most_dynamic_shared_bytes(const void* function);
+  void introduce(const void* function);
   void require_allowed(const void* function, const launch_shape& shape);
 
   device& gpu_;
+  std::vector<std::string> checked_;
   std::deque<binary> binaries_;
   std::map<const void*, registration> kernels_;
   std::map<const void*, registration> variables_;

@@ -1,5 +1,6 @@
 #include "sim/context/reporter.hpp"
 
+#include "sim/exec/launch_record.hpp"
 #include "sim/host/build_flags.hpp"
 
 #include <sys/resource.h>
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds between_signs_of_life(500);
 constexpr std::chrono::milliseconds between_memory_checks(20);
+constexpr double seconds_of_a_long_launch = 10;
 
 // The calls that are the program's own, or its libraries'.
 event::host_stack stack_of(const host_trace& trace) {
@@ -23,12 +25,16 @@ event::host_stack stack_of(const host_trace& trace) {
   return calls;
 }
 
+event::launch event_for_launch(const launch_record& one) {
+  const launch_shape& shape = one.call.shape;
+  return {one.number, one.call.code->name, shape.grid, shape.block, shape.dynamic_shared_bytes, one.scalars(),
+          stack_of(one.at)};
+}
+
 }  // namespace
 
 reporter::reporter(device& gpu, const char* channel) : gpu_(gpu), sender_(channel) {
-  gpu.on_progress = [this](const std::string& kernel, std::uint64_t done, std::uint64_t blocks) {
-    progress(kernel, done, blocks);
-  };
+  gpu.on_progress = [this](const launch_record& running, std::uint64_t done) { progress(running, done); };
   gpu.resources = [this]() -> const event::resources& {
     if (!resources_) resources_ = sender_.ask({gpu_.model.number});
     return *resources_;
@@ -47,7 +53,14 @@ event::finding reporter::event_for(std::size_t id) const {
   for (const place& at : one.places) made.places.push_back(event_for(at));
   if (one.buffer) {
     made.buffer = {one.buffer->name, one.buffer->bytes, stack_of(one.buffer->allocated_at),
-                   stack_of(one.buffer->freed_at)};
+                   stack_of(one.buffer->freed_at),
+                   one.launch && one.offset ? one.launch->item_at(*one.buffer, *one.offset) : std::nullopt};
+  }
+  if (one.launch) made.launch = event_for_launch(*one.launch);
+  for (const place& at : one.device_stack) made.device_stack.push_back(event_for(at));
+  for (const touch& near : one.touches) {
+    const site& line = gpu_.sites[near.site];
+    made.touches.push_back({near.offset, near.bytes, near.by, near.writes, near.at_fault, line.file, line.line});
   }
   return made;
 }
@@ -87,19 +100,38 @@ void reporter::require_memory_within_limit() {
                    limit >> 20));
 }
 
-void reporter::progress(std::string_view activity, std::uint64_t blocks_done,
-                        std::uint64_t blocks) {
+bool reporter::is_time_for_progress() {
   flush();
   const auto now = std::chrono::steady_clock::now();
-  if (now - last_memory_check_ < between_memory_checks) return;
+  if (now - last_memory_check_ < between_memory_checks) return false;
   last_memory_check_ = now;
   require_memory_within_limit();
-  if (now - last_progress_ < between_signs_of_life) return;
+  if (now - last_progress_ < between_signs_of_life) return false;
   last_progress_ = now;
   send_findings(true);
-  send(event::progress{blocks == 0
-                           ? std::string(activity)
-                           : fmt::format("{}: block {} of {}", activity, blocks_done, blocks)});
+  return true;
+}
+
+void reporter::progress(const char* call) {
+  if (is_time_for_progress()) send(event::progress{call});
+}
+
+void reporter::progress(const launch_record& running, std::uint64_t blocks_done) {
+  if (!is_time_for_progress()) return;
+  // A launch starts afresh if it must run in order.
+  if (pace_.launch != running.number || blocks_done < pace_.blocks_done)
+    pace_ = {running.number, blocks_done, last_progress_};
+  const std::uint64_t blocks = running.call.shape.blocks();
+  std::string activity = fmt::format("{}: block {} of {}", running.call.code->name, blocks_done, blocks);
+  if (blocks_done > pace_.blocks_done) {
+    const double seconds_left = std::chrono::duration<double>(last_progress_ - pace_.at).count() *
+                                static_cast<double>(blocks - blocks_done) /
+                                static_cast<double>(blocks_done - pace_.blocks_done);
+    activity += fmt::format(", about {:.0f} s left", seconds_left);
+    if (seconds_left > seconds_of_a_long_launch && !std::exchange(pace_.told, true))
+      send(event::long_launch{event_for_launch(running), seconds_left});
+  }
+  send(event::progress{activity});
 }
 
 std::size_t reporter::refused(const char* call, bool has_result, const refusal& what,
@@ -143,9 +175,21 @@ void reporter::finish() {
   for (const auto& [where, one] : refusals_) {
     if (!std::has_single_bit(one.count)) send(one);
   }
-  for (site_id id = 0; const counts& counted : std::exchange(gpu_.counts_by_site, {})) {
-    const site& at = gpu_.sites[id++];
-    if (counted.warp_instructions != 0) send(event::line_counts{at.file, at.line, counted});
+  send_counts();
+}
+
+void reporter::send_counts() {
+  const tally all = std::exchange(gpu_.counted, {});
+  auto next = all.traffic.begin();
+  for (std::size_t id = 0; id < all.by_site.size(); ++id) {
+    const site& at = gpu_.sites[static_cast<site_id>(id)];
+    event::line_counts made{at.file, at.line, all.by_site[id]};
+    for (; next != all.traffic.end() && next->first.site == id; ++next) {
+      const auto& [key, total] = *next;
+      made.traffic.push_back({key.is, key.in_shared_memory, key.array, key.item_bytes, total.requests, total.cost,
+                              total.ideal, total.waste_and_stride.second});
+    }
+    if (made.counted.warp_instructions != 0) send(made);
   }
 }
 

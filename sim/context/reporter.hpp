@@ -19,8 +19,9 @@ class reporter {
 
   // Sends the findings and notes that are new.
   void flush();
-  // Also a sign of life, which is sent a few times a second. `blocks` is 0 for a call of the API.
-  void progress(std::string_view activity, std::uint64_t blocks_done = 0, std::uint64_t blocks = 0);
+  // Also a sign of life, which is sent a few times a second.
+  void progress(const char* call);
+  void progress(const launch_record& running, std::uint64_t blocks_done);
   // Returns the refusal's id.
   std::size_t refused(const char* call, bool has_result, const refusal& what, const host_trace& at);
   void error_fetched(std::size_t refusal, const char* call);
@@ -52,11 +53,22 @@ class reporter {
   };
 
   [[nodiscard]] event::finding event_for(std::size_t id) const;
+  [[nodiscard]] bool is_time_for_progress();
+  void send_counts();
   void send_findings(bool with_counts);
   void require_memory_within_limit();
   [[nodiscard]] event::place event_for(const place& at) const;
 
+  // Since the launch was first seen under way.
+  struct pace {
+    std::uint64_t launch = 0;
+    std::uint64_t blocks_done = 0;
+    std::chrono::steady_clock::time_point at;
+    bool told = false;
+  };
+
   device& gpu_;
+  pace pace_;
   event_sender sender_;
   std::set<const kernel*> started_;
   std::vector<sent_finding> sent_;

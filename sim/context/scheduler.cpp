@@ -2,6 +2,7 @@
 
 #include "sim/checks/reaching_host.hpp"
 #include "sim/context/transfers.hpp"
+#include "sim/exec/launch_record.hpp"
 
 #include <filesystem>
 #include <thread>
@@ -70,8 +71,11 @@ void scheduler::advance(bool awaiting) {
 }
 
 void scheduler::take_turn(entry& one, bool awaiting) {
-  if (one.issued->reached == submission::stage::queued && all_done(one.issued->after)) start(one);
-  if (one.kernel && !one.issued->done()) run_kernel(one, awaiting);
+  if (one.issued->reached == submission::stage::queued) {
+    if (all_done(one.issued->after)) start(one);
+  } else if (one.kernel && !one.issued->done()) {
+    run_kernel(one, awaiting);
+  }
 }
 
 void scheduler::start(entry& one) {
@@ -92,44 +96,65 @@ void scheduler::start(entry& one) {
     return complete(issued, nullptr);
 
   one.label =
-      std::make_shared<const accessor_label>(label_of(issued, gpu_.epochs.begin(issued.start)));
-  if (launched != nullptr) {
-    reports_.kernel_started(*launched->call.code);
-    one.kernel =
-        std::make_unique<grid>(gpu_, launched->call, one.label, issued.start, one.after_primary);
-    return;
-  }
+      std::make_shared<accessor_label>(label_of(issued, gpu_.epochs.begin(issued.start)));
+  if (launched != nullptr) return start_kernel(one, launched->call);
   if (std::holds_alternative<host_call>(issued.what)) return start_host_function(one);
   const transfer_setting setting{gpu_, host_, one.label, issued.start, issued.in_graph};
   if (const auto* what = std::get_if<copy>(&issued.what)) carry_out(*what, setting);
-  if (const auto* what = std::get_if<fill>(&issued.what)) carry_out(*what, setting);
+  if (const auto* what = std::get_if<fill>(&issued.what);
+      what != nullptr && !repeats_.replay(*what, one.label, issued.start)) {
+    carry_out(*what, setting);
+    repeats_.record(*what, one.label);
+  }
   if (const auto* what = std::get_if<allocation>(&issued.what)) allocate(one, *what);
   if (const auto* what = std::get_if<deallocation>(&issued.what)) deallocate(one, *what);
   complete(issued, one.label.get());
 }
 
-void scheduler::run_kernel(entry& one, bool awaiting) {
-  const grid_state reached = one.kernel->run(awaiting);
-  for (storage* buffer : one.kernel->host_buffers_touched()) {
+void scheduler::start_kernel(entry& one, const kernel_call& call) {
+  const submission& issued = *one.issued;
+  reports_.kernel_started(*call.code);
+  one.label->launch = std::make_shared<const launch_record>(++gpu_.launches, call, issued.issued_at);
+  // Whether a dependent launch waits for its primary is known only by running it.
+  const bool may_repeat = !one.after_primary;
+  if (std::set<storage*> touched; may_repeat && repeats_.replay(call, one.label, issued.start, touched)) {
+    watch(touched, *one.label);
+    return complete_kernel(one, false);
+  }
+  one.kernel = std::make_unique<grid>(gpu_, call, one.label, issued.start, one.after_primary);
+  run_kernel(one, false);
+  if (may_repeat && issued.done() && fatal_error == cudaSuccess) repeats_.record(*one.kernel, one.label);
+}
+
+void scheduler::watch(const std::set<storage*>& host_buffers, const accessor_label& toucher) {
+  for (storage* buffer : host_buffers) {
     host_.watch(buffer->address, buffer->size);
     if (host_.hooks() != nullptr) continue;
-    gpu_.notes.add(blind_spot::host_accesses, {"launched here", 0, one.label->at});
-    check_undefined_stores(gpu_, *buffer, one.label->at);
+    gpu_.notes.add(blind_spot::host_accesses, {"launched here", 0, toucher.at});
+    check_undefined_stores(gpu_, *buffer, toucher.at);
   }
+}
+
+void scheduler::run_kernel(entry& one, bool awaiting) {
+  const grid_state reached = one.kernel->run(awaiting);
+  watch(one.kernel->host_buffers_touched(), *one.label);
   if (reached == grid_state::looping) ++one.times_looping;
   if (reached == grid_state::waiting || reached == grid_state::looping) return;
   if (reached == grid_state::hung && reports_.has_listener()) reports_.stop(std::nullopt);
   if (reached != grid_state::completed)
     fatal_error =
         reached == grid_state::assertion_failed ? cudaErrorAssert : cudaErrorLaunchFailure;
+  one.issued->completion.join(one.kernel->acquired());
+  complete_kernel(one, one.kernel->waited_before_dependents());
+}
 
+void scheduler::complete_kernel(const entry& one, bool waited_before_dependents) {
   submission& issued = *one.issued;
-  issued.early_start = issued.start;
+  vector_clock& early_start = issued.early_start.emplace(issued.start);
   if (one.after_primary) {
     issued.completion.join(*one.after_primary);
-    if (one.kernel->waited_before_dependents()) issued.early_start->join(*one.after_primary);
+    if (waited_before_dependents) early_start.join(*one.after_primary);
   }
-  issued.completion.join(one.kernel->acquired());
   complete(issued, one.label.get());
 }
 

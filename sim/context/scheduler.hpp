@@ -5,6 +5,7 @@
 
 #include "sim/context/host_memory.hpp"
 #include "sim/context/host_threads.hpp"
+#include "sim/context/repeats.hpp"
 #include "sim/context/reporter.hpp"
 #include "sim/context/submission.hpp"
 
@@ -17,7 +18,7 @@ namespace lanewise::sim {
 class scheduler {
  public:
   scheduler(std::mutex& mutex, device& gpu, host_memory& host, reporter& reports)
-      : mutex_(mutex), gpu_(gpu), host_(host), reports_(reports) {}
+      : mutex_(mutex), gpu_(gpu), host_(host), reports_(reports), repeats_(gpu) {}
 
   void submit(const submission_pointer& added);
   [[nodiscard]] bool idle() const { return pending_.empty(); }
@@ -29,6 +30,7 @@ class scheduler {
   void advance(bool awaiting);
   // Call it before returning to the program.
   void catch_up();
+  void forget_repeats() { repeats_.clear(); }
 
   // Every call fails once a kernel has crashed.
   cudaError_t fatal_error = cudaSuccess;
@@ -36,7 +38,7 @@ class scheduler {
  private:
   struct entry {
     submission_pointer issued;
-    std::shared_ptr<const accessor_label> label = nullptr;
+    std::shared_ptr<accessor_label> label = nullptr;
     std::optional<vector_clock> after_primary = {};
     std::unique_ptr<grid> kernel = nullptr;
     unsigned times_looping = 0;
@@ -44,7 +46,10 @@ class scheduler {
 
   void take_turn(entry& one, bool awaiting);
   void start(entry& one);
+  void start_kernel(entry& one, const kernel_call& call);
   void run_kernel(entry& one, bool awaiting);
+  void watch(const std::set<storage*>& host_buffers, const accessor_label& toucher);
+  void complete_kernel(const entry& one, bool waited_before_dependents);
   void start_host_function(const entry& one);
   void allocate(const entry& one, const allocation& what);
   void deallocate(const entry& one, const deallocation& what);
@@ -57,6 +62,7 @@ class scheduler {
   device& gpu_;
   host_memory& host_;
   reporter& reports_;
+  repeat_cache repeats_;
   std::list<entry> pending_;  // in the order of issue
   std::condition_variable_any changed_;
   submission_pointer host_function_just_started_;

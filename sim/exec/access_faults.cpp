@@ -1,5 +1,7 @@
 #include "sim/exec/access_faults.hpp"
 
+#include "sim/exec/neighbours.hpp"
+
 #include <fmt/format.h>
 
 namespace lanewise::sim {
@@ -14,13 +16,19 @@ std::int64_t offset_in(const storage& buffer, const attempt& made) {
   return static_cast<std::int64_t>(made.address - buffer.address);
 }
 
+finding located(finding found, const attempt& made, const storage& buffer, const past_access* rival = nullptr) {
+  found.offset = offset_in(buffer, made);
+  found.touches = touches_near(made, buffer, rival);
+  return found;
+}
+
 finding describe(const attempt& made, const storage* buffer, const std::string& where) {
   finding found{subject_of(made) + " " + where,
                 {{name_of(made.type), made.now.site()}},
                 buffer != nullptr ? buffer->label : nullptr};
   if (const site_id overflow = made.now.self.last_index_overflow; overflow != 0)
     found.places.push_back({"an index overflows 32 bits here", overflow});
-  return found;
+  return buffer != nullptr ? located(std::move(found), made, *buffer) : found;
 }
 
 void report(const attempt& made, finding_kind kind, const storage* buffer, const auto& where) {
@@ -125,7 +133,7 @@ void report_race(const attempt& made, const storage& buffer, const past_access& 
           rival.site}},
         buffer.label};
   };
-  now.report(finding_kind::race, made.lane, rival.site, described, static_cast<unsigned>(apart));
+  now.report(finding_kind::race, made.lane, rival.site, [&] { return located(described(), made, buffer, &rival); }, static_cast<unsigned>(apart));
 }
 
 void report_race(const attempt& made, const storage& buffer, const race_side& rival) {

@@ -11,6 +11,7 @@ struct attempt {
   access_type type;
   std::uint64_t address;
   unsigned bytes;
+  const lane_values* warp = nullptr;  // the addresses of all its lanes
 };
 
 // The pointers may be null.

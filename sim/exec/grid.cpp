@@ -15,11 +15,14 @@ constexpr std::uint64_t grid_workspace_bytes = 64;  // where grid.sync() counts 
 // No smaller buffer can be meant to take an index that overflows.
 constexpr std::uint64_t least_bytes_for_overflow = std::uint64_t{1} << 31;
 
-void record_writer(storage& buffer, const worker::stores& made, const std::string& kernel_name) {
+void record_writer(storage& buffer, const worker::stores& made, const accessor_label& by) {
+  const std::string kernel_name(by.kernel);
   provenance& writer = buffer.writer;
   const bool same_kernel = writer.widest_store != 0 && writer.kernel == kernel_name;
   writer = {std::max(writer.widest_store, made.widest),
             same_kernel ? std::min(writer.site, made.site) : made.site, kernel_name};
+  writer.launch = by.launch;
+  ++buffer.version;
   buffer.holds_undefined_stores |= made.any_undefined;
 }
 
@@ -73,13 +76,15 @@ class grid::state {
 
   launch task;
   std::set<storage*> host_buffers_touched;
+  std::map<std::uint64_t, std::set<std::uint64_t>> pages_touched;
+  tally counted;
 
  private:
   bool ran_in_parallel() {
-    if (code_.traits.sensitive_to_order || !worth_running_in_parallel(task)) return false;
+    if (code_.traits.prints_or_allocates || code_.depends_on_schedule || !worth_running_in_parallel(task)) return false;
     std::list<worker> workers = try_in_parallel(task);
     for (worker& one : workers) publish(one, false);
-    code_.traits.sensitive_to_order = workers.empty();
+    code_.depends_on_schedule = workers.empty();
     return !workers.empty();
   }
 
@@ -110,7 +115,7 @@ class grid::state {
       if (spare_.empty()) spare_.emplace_back();
       // The newest goes first, since faulty code tends to count on the opposite.
       resident_.splice(resident_.begin(), spare_, spare_.begin());
-      start_block(self, resident_.front(), next_block_++);
+      start_block(self, resident_.front(), task.sequence[next_block_++]);
     }
     if (resident_.size() == before) return false;
     self.loops.restart();
@@ -147,7 +152,7 @@ class grid::state {
       const bool stuck = run_round(self) && !start_blocks(self);
       stalled_rounds = stuck ? stalled_rounds + 1 : 0;
       if (awaiting || !stuck)
-        task.gpu.on_progress(code_.name, next_block_ - resident_.size(), task.shape.blocks());
+        task.gpu.on_progress(*task.label->launch, next_block_ - resident_.size());
       if (is_looping(self)) {
         if (self.global_polls != 0 && start_blocks(self)) continue;
         if (self.global_polls != 0) return grid_state::looping;
@@ -178,14 +183,15 @@ class grid::state {
         if (released || suspended) one.by_thread = history;
         add_footprint(page.footprints, one, task.order.start, gpu.settled);
       }
+      ++buffer->footprints_version;
+      pages_touched[buffer->address].insert(page_of(address));
       if (suspended) task.histories_set_aside[page_of(address)] = history;
       if (buffer->host_visible()) host_buffers_touched.insert(buffer);
     }
     for (const auto& [buffer, stores] : std::exchange(self.written, {}))
-      record_writer(*buffer, stores, code_.name);
-    gpu.counts_by_site.resize(gpu.sites.size());
-    for (std::size_t site = 0; site < self.counted.size(); ++site)
-      gpu.counts_by_site[site] += std::exchange(self.counted[site], {});
+      record_writer(*buffer, stores, *task.label);
+    gpu.counted.add(self.counted);
+    counted.add(std::exchange(self.counted, {std::vector<counts>(self.counted.by_site.size())}));
     self.last_allocation = nullptr;
   }
 
@@ -210,6 +216,17 @@ const vector_clock& grid::acquired() const { return state_->task.order.acquired;
 bool grid::waited_before_dependents() const { return state_->task.waited_before_dependents; }
 const std::set<storage*>& grid::host_buffers_touched() const {
   return state_->host_buffers_touched;
+}
+
+const tally& grid::counted() const { return state_->counted; }
+const std::map<std::uint64_t, std::set<std::uint64_t>>& grid::pages_touched() const { return state_->pages_touched; }
+
+bool grid::can_be_replayed() const {
+  const launch& task = state_->task;
+  // With one stream and one host thread, nothing else could be waiting for its releases.
+  const bool releases_matter = task.gpu.epochs.width() > 2 || !state_->host_buffers_touched.empty();
+  return !task.code.traits.prints_or_allocates && task.order.acquired.empty() &&
+         (task.order.sequences->empty() || !releases_matter);
 }
 
 unsigned resident_blocks_per_multiprocessor(const kernel& code, std::uint64_t threads,

@@ -11,6 +11,7 @@ struct launch_shape {
   std::uint64_t dynamic_shared_bytes = 0;
   bool cooperative = false;
 
+  bool operator==(const launch_shape&) const = default;
   [[nodiscard]] std::uint64_t blocks() const { return std::uint64_t{grid[0]} * grid[1] * grid[2]; }
   [[nodiscard]] std::uint64_t threads() const {
     return std::uint64_t{block[0]} * block[1] * block[2];
@@ -60,6 +61,12 @@ class grid {
   [[nodiscard]] bool waited_before_dependents() const;
   // Those that the last run touched, and that the host can reach.
   [[nodiscard]] const std::set<storage*>& host_buffers_touched() const;
+
+  [[nodiscard]] const tally& counted() const;
+  // The addresses of the pages, by that of their buffer.
+  [[nodiscard]] const std::map<std::uint64_t, std::set<std::uint64_t>>& pages_touched() const;
+  // Whether all that it has done is in those pages, its counts and its findings.
+  [[nodiscard]] bool can_be_replayed() const;
 
  private:
   class state;

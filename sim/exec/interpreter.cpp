@@ -102,7 +102,7 @@ class split_run {
         break;
       }
       if (now.code.counted) {
-        counts& counted = self_.counted[now.site()];
+        counts& counted = self_.counted.by_site[now.site()];
         ++counted.warp_instructions;
         counted.thread_instructions += lanes;
       }
@@ -121,7 +121,7 @@ class split_run {
  private:
   void run_straight(const step& first, unsigned lane_total) {
     const straight_run& run = first.code.starts;
-    counts& counted = self_.counted[first.site()];
+    counts& counted = self_.counted.by_site[first.site()];
     counted.warp_instructions += run.counted;
     counted.thread_instructions += std::uint64_t{run.counted} * lane_total;
     warp_.steps += run.instructions;
@@ -178,7 +178,7 @@ class split_run {
         (lanes_where(now.read(guard).values) ^ (now.code.guard_negated ? all_lanes : 0)) &
         now.lanes;
     if (now.code.what == action::branch) {
-      counts& counted = self_.counted[now.site()];
+      counts& counted = self_.counted.by_site[now.site()];
       ++counted.branches;
       counted.divergent_branches += passing != 0 && passing != now.lanes ? 1 : 0;
     }

@@ -7,7 +7,7 @@ namespace {
 
 attempt attempt_by(const checked_access& access, unsigned lane) {
   const page_access& made = access.made;
-  return {access.now, lane, made.type, made.addresses[lane], made.bytes};
+  return {access.now, lane, made.type, made.addresses[lane], made.bytes, &made.addresses};
 }
 
 void find_races_within_launch(const checked_access& access) {

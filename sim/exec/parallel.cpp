@@ -31,14 +31,14 @@ void run_blocks(worker& self, shared_work& work, bool tells_progress) {
   const std::uint64_t blocks = task.shape.blocks();
   block running;
   const auto run_one = [&](std::uint64_t index) {
-    start_block(self, running, index);
+    start_block(self, running, task.sequence[index]);
     self.steps = 0;
     self.loops.restart();
     for (bool finished = false; !finished && !work.failed;) {
       finished = advance_block(self, running) == block_progress::finished;
       if (!finished && is_looping(self)) throw must_run_in_order{};
       if (tells_progress && (finished || self.loops.watching()))
-        task.gpu.on_progress(task.code.name, index, blocks);
+        task.gpu.on_progress(*task.label->launch, index);
     }
   };
   try {

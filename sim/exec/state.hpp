@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/checks/races.hpp"
-#include "sim/exec/grid.hpp"
+#include "sim/exec/block_sequence.hpp"
 #include "sim/exec/loop_watch.hpp"
 #include "sim/order/mbarrier.hpp"
 
@@ -120,6 +120,7 @@ struct launch {
   std::optional<vector_clock> after_primary;  // what griddepcontrol.wait acquires
   record_format format;
 
+  block_sequence sequence{shape};
   bool in_parallel = false;
   bool watches_indices = false;
   std::uint64_t grid_workspace = 0;
@@ -145,12 +146,13 @@ struct worker {
   };
 
   explicit worker(launch& of)
-      : task(of), counted(of.gpu.sites.size()), loops(of.gpu.limits.steps) {}
+      : task(of), counted{std::vector<counts>(of.gpu.sites.size())}, loops(of.gpu.limits.steps) {}
 
   launch& task;
   frame root{task.code.entry};
   std::map<std::tuple<const frame*, std::uint32_t, const function*>, frame> frames;
-  std::vector<counts> counted;  // by site
+  tally counted;
+  std::unordered_map<const buffer_label*, std::string> array_names;  // for the profile
   std::map<std::tuple<origin::source, site_id, bool, const void*>, origin_id> origins;
   std::set<std::pair<site_id, const void*>> said;  // notes and blind spots, by their text
   std::unordered_map<storage*, stores> written;

@@ -57,6 +57,7 @@ storage* global_memory::allocate(memory_kind kind, buffer_label label) {
   const std::uint64_t margin = margin_for(bytes);
   const std::uint64_t start = find_room(3 * margin);
   const std::uint64_t address = start + margin;
+  label.address = address;
   const bool on_host = kind == memory_kind::managed || kind == memory_kind::pinned;
   auto made = std::make_unique<storage>(
       kind, address, std::make_shared<buffer_label>(std::move(label)),
@@ -71,7 +72,7 @@ storage* global_memory::allocate(memory_kind kind, buffer_label label) {
 }
 
 storage& global_memory::adopt(std::byte* host_memory, buffer_label label) {
-  const auto address = reinterpret_cast<std::uint64_t>(host_memory);
+  const auto address = label.address = reinterpret_cast<std::uint64_t>(host_memory);
   auto made = std::make_unique<storage>(
       memory_kind::pinned, address, std::make_shared<buffer_label>(std::move(label)), host_memory);
   made->set_defined(address, made->size);

@@ -23,6 +23,21 @@ std::unique_ptr<T[], void (*)(void*)> zeroed_array(std::uint64_t count) {
   return {block, std::free};
 }
 
+// Eight chains at once, so that it runs at the speed of the caches.
+std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed) {
+  const auto mixed = [](std::uint64_t hash, std::uint64_t word) {
+    return std::rotl((hash ^ word) * 0x9e37'79b9'7f4a'7c15, 29);
+  };
+  std::array<std::uint64_t, 8> chains{};
+  for (std::array<std::uint64_t, 8> words; bytes.size() >= sizeof(words); bytes = bytes.subspan(sizeof(words))) {
+    std::memcpy(words.data(), bytes.data(), sizeof(words));
+    for (std::size_t i = 0; i < chains.size(); ++i) chains[i] = mixed(mixed(chains[i], words[i]), 1);
+  }
+  for (const std::byte one : bytes) seed = mixed(seed, std::to_integer<std::uint64_t>(one));
+  for (const std::uint64_t chain : chains) seed = mixed(mixed(seed, chain), 1);
+  return seed;
+}
+
 }  // namespace
 
 storage::storage(memory_kind of_kind, std::uint64_t at, std::shared_ptr<buffer_label> named,
@@ -119,6 +134,12 @@ void storage::notice_host_writes(std::uint64_t first, std::uint64_t bytes) {
   });
 }
 
+std::uint64_t storage::hash_of_page(std::uint64_t at, std::uint64_t seed) const {
+  const std::span<const std::byte> contents(data_at(std::max(page_of(at), address)),
+                                            data_at(std::min(page_of(at) + page_bytes, end())));
+  return hash_of(std::as_bytes(std::span(&defined_bits(page_of(at)), page_bytes / 8)), hash_of(contents, seed));
+}
+
 storage::snapshot storage::save(std::uint64_t at) {
   const std::uint64_t first = std::max(page_of(at), address);
   const std::uint64_t last = std::min(page_of(at) + page_bytes, end());
@@ -132,10 +153,10 @@ storage::snapshot storage::save(std::uint64_t at) {
   return saved;
 }
 
-void storage::snapshot::restore() {
+void storage::snapshot::restore() const {
   std::ranges::copy(data, owner->data_at(first));
   std::ranges::copy(defined, &owner->defined_bits(page_of(first)));
-  owner->page_at(first).origins = std::move(origins);
+  owner->page_at(first).origins = origins ? std::make_unique<word_origins>(*origins) : nullptr;
 }
 
 void storage::reset() {
@@ -164,6 +185,8 @@ void storage::revive() {
   freed_by = nullptr;
   label->freed_at.clear();
   writer = {};
+  ++version;
+  ++footprints_version;
 }
 
 }  // namespace lanewise::sim

@@ -43,6 +43,7 @@ struct provenance {
   std::shared_ptr<const buffer_label> source = nullptr;
   std::uint64_t source_start = 0;  // where the source's first byte would lie in the copy
   host_trace copied_at = {};
+  std::shared_ptr<const launch_record> launch = nullptr;
 };
 
 // One allocation, variable or shared array: its bytes, and their shadow memory. All of its
@@ -67,7 +68,7 @@ class storage {
     std::array<std::uint8_t, page_bytes / 8> defined;
     std::unique_ptr<word_origins> origins;
 
-    void restore();
+    void restore() const;
   };
 
   // With no `host_memory` it has zeroed bytes of its own. All start undefined.
@@ -84,6 +85,7 @@ class storage {
   }
   [[nodiscard]] std::byte* data_at(std::uint64_t at) const { return data_ + (at - address); }
   [[nodiscard]] page& page_at(std::uint64_t at) { return pages_[(at - first_page_) / page_bytes]; }
+  [[nodiscard]] const page& page_at(std::uint64_t at) const { return pages_[(at - first_page_) / page_bytes]; }
 
   // These two are for 1, 2, 4 or 8 aligned bytes.
   [[nodiscard]] undefined_bits undefined_at(std::uint64_t at, unsigned bytes) const {
@@ -111,6 +113,8 @@ class storage {
   void fill_with_pattern(std::uint64_t first, std::uint64_t bytes) const;
   void notice_host_writes(std::uint64_t first, std::uint64_t bytes);
 
+  // Of its bytes, and of which are defined.
+  [[nodiscard]] std::uint64_t hash_of_page(std::uint64_t at, std::uint64_t seed) const;
   [[nodiscard]] snapshot save(std::uint64_t at);
   // As new, for the next block.
   void reset();
@@ -128,6 +132,9 @@ class storage {
   bool owned_by_graph = false;
   std::shared_ptr<const accessor_label> freed_by;  // if that was in a stream
   bool holds_undefined_stores = false;
+  // These grow whenever a command may have changed its contents, and its footprints.
+  std::uint64_t version = 0;
+  std::uint64_t footprints_version = 0;
   provenance writer;
   // What kernels have been told that it holds, and the address of an item, modulo its size.
   std::set<std::pair<const debug::type*, std::uint64_t>> item_types;

@@ -28,6 +28,9 @@ class timelines {
 
   void end(const command_epoch& held) { all_[held.timeline].in_use = false; }
 
+  // The most things that have ever been unordered, the host's threads included.
+  [[nodiscard]] std::size_t width() const { return all_.size(); }
+
  private:
   struct timeline {
     command_epoch latest;

@@ -1,5 +1,6 @@
 #include "sim/runtime/runtime.hpp"
 
+#include "sim/library_path.hpp"
 #include "sim/runtime/settings.hpp"
 
 #include <dlfcn.h>
@@ -8,6 +9,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <sstream>
 
 namespace lanewise::sim {
 namespace {
@@ -24,6 +26,14 @@ std::uint64_t number_set(const char* name, std::uint64_t otherwise) {
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
 }
 
+std::vector<std::string> lines_set(const char* name) {
+  const char* text = std::getenv(name);
+  std::istringstream all(text != nullptr ? text : "");
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(all, line);) lines.push_back(line);
+  return lines;
+}
+
 context_settings settings_from_environment() {
   const limits usual;
   auto* find_hooks = reinterpret_cast<host_hooks_function*>(dlsym(RTLD_DEFAULT, host_hooks_symbol));
@@ -32,7 +42,7 @@ context_settings settings_from_environment() {
            static_cast<unsigned>(number_set(setting::architecture, usual.architecture))},
           number_set(setting::profile, 0) != 0,
           std::getenv(setting::channel),
-          find_hooks != nullptr ? find_hooks() : nullptr};
+          find_hooks != nullptr ? find_hooks() : nullptr, lines_set(setting::kernels)};
 }
 
 // These reach the driver without passing through the runtime.
@@ -77,6 +87,7 @@ void finish() {
 context* start() {
   const char* channel = std::getenv(setting::channel);
   try {
+    library_folders() = lines_set(setting::library_folders);
     auto* made = new context(settings_from_environment());
     dl_iterate_phdr(refuse_gpu_library, &made->reports);
     if (channel != nullptr) watch_for_crashes();
@@ -162,7 +173,7 @@ extern "C" void lanewise_take_activity(activity* taken) {
   context& state = the_context();
   const context_lock lock(state);
   *taken = {};
-  for (const counts& counted : std::exchange(state.gpu.counts_by_site, {}))
+  for (const counts& counted : std::exchange(state.gpu.counted, {}).by_site)
     taken->counted += counted;
   if (std::exchange(findings_told, state.gpu.findings.total()) == state.gpu.findings.total())
     return;

@@ -13,5 +13,7 @@ inline constexpr const char* architecture = "LANEWISE_SIM_ARCH";
 // Names of kernels, one on each line. Any other is run, but not checked. A name matches without its
 // namespaces and template arguments too.
 inline constexpr const char* kernels = "LANEWISE_SIM_KERNELS";
+// The host compiler's system include folders, one on each line.
+inline constexpr const char* library_folders = "LANEWISE_SIM_LIBRARY_FOLDERS";
 
 }  // namespace lanewise::sim::setting

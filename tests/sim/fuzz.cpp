@@ -1,5 +1,5 @@
 // For libFuzzer: `./dev fuzz`. Whatever the input, the simulator runs it or refuses it.
-#include "sim/exec/grid.hpp"
+#include "sim/exec/launch_record.hpp"
 #include "sim/failure.hpp"
 #include "sim/ptx/fatbin.hpp"
 
@@ -20,9 +20,9 @@ void run_every_kernel(std::string text) {
     const auto parameters = std::as_bytes(std::span(pointers)).first(code.parameter_bytes);
     const auto label = std::make_shared<accessor_label>(
         accessor_label::kind::kernel, gpu.epochs.begin({}), code.name, host_trace());
-    grid(gpu, {&code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}}, label,
-         {})
-        .run(true);
+    const kernel_call call{&code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}};
+    label->launch = std::make_shared<launch_record>(1, call, host_trace());
+    grid(gpu, call, label, {}).run(true);
   }
 }
 
