@@ -133,7 +133,7 @@ class race_check {
           return !only_barriers && order_of(past, lane) != ordering::none;
         });
       }
-      if (rival_) listener_.on_race(lane, *std::exchange(rival_, std::nullopt));
+      if (const auto rival = std::exchange(rival_, std::nullopt)) listener_.on_race(lane, *rival);
     }
   }
 

@@ -110,17 +110,17 @@ void find_uses_of_results(function& decoded) {
 void watch_index_arithmetic(function& decoded) {
   // For each register that leads to an address: how it is widened on the way, if it is.
   std::vector<std::optional<overflow_watch>> leads(decoded.registers);
-  for (auto one = decoded.instructions.rbegin(); one != decoded.instructions.rend(); ++one) {
-    if (one->accesses_memory && one->selector.is_register())
-      leads[one->selector.index] = overflow_watch::none;
-    if (one->what != action::compute || !is_linear(one->opcode)) continue;
-    const std::optional<overflow_watch> of_result = leads[one->out[0].index];
+  for (instruction& one : decoded.instructions | std::views::reverse) {
+    if (one.accesses_memory && one.selector.is_register())
+      leads[one.selector.index] = overflow_watch::none;
+    if (one.what != action::compute || !is_linear(one.opcode)) continue;
+    const std::optional<overflow_watch> of_result = leads[one.out[0].index];
     if (!of_result) continue;
-    if (*of_result != overflow_watch::none && one->opcode.ends_with("32") &&
-        starts_with_one_of(one->opcode, {"add.", "shl.", "mul.lo", "mad.lo"}))
-      one->watch = *of_result;
-    for (const operand& value : one->in) {
-      if (value.is_register()) leads[value.index] = watch_for_inputs(one->opcode, *of_result);
+    if (*of_result != overflow_watch::none && one.opcode.ends_with("32") &&
+        starts_with_one_of(one.opcode, {"add.", "shl.", "mul.lo", "mad.lo"}))
+      one.watch = *of_result;
+    for (const operand& value : one.in) {
+      if (value.is_register()) leads[value.index] = watch_for_inputs(one.opcode, *of_result);
     }
   }
 }

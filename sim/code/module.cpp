@@ -186,7 +186,7 @@ std::uint64_t module::shared_slot(const ptx::variable& array) {
   shared_arrays_.push_back(
       {std::make_shared<buffer_label>(
            fmt::format("the shared array `{}`", ptx::variable_name(array.name)), array.bytes()),
-       array.alignment, array.name.data()});
+       array.alignment, entry->first});
   return entry->second;
 }
 

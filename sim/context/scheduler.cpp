@@ -79,10 +79,12 @@ void scheduler::start(entry& one) {
   const auto* launched = std::get_if<kernel_launch>(&issued.what);
   for (const dependency& before : std::exchange(issued.after, {})) {
     if (before.how == dependency::kind::by_chance) continue;
-    const bool early = before.how == dependency::kind::programmatic && launched != nullptr &&
-                       before.on->early_start;
-    issued.start.join(early ? *before.on->early_start : before.on->completion);
-    if (!early) continue;
+    const std::optional<vector_clock>& early_start = before.on->early_start;
+    if (before.how != dependency::kind::programmatic || launched == nullptr || !early_start) {
+      issued.start.join(before.on->completion);
+      continue;
+    }
+    issued.start.join(*early_start);
     if (!one.after_primary) one.after_primary.emplace();
     one.after_primary->join(before.on->completion);
   }

@@ -154,7 +154,7 @@ class barrier_unit {
            });
   }
 
-  bool open_if_full(unsigned number) const {
+  bool open_if_full(unsigned number) {
     named_barrier& at = block_.barriers[number];
     if (!is_full(at)) return false;
     std::vector<step> waiters;

@@ -27,7 +27,7 @@ void record_writer(storage& buffer, const worker::stores& made, const std::strin
 
 class grid::state {
  public:
-  state(device& gpu, const kernel_call& call, std::shared_ptr<const accessor_label> label,
+  state(device& gpu, const kernel_call& call, const std::shared_ptr<const accessor_label>& label,
         vector_clock start, std::optional<vector_clock> after_primary)
       : task{gpu,
              *call.code,
@@ -197,10 +197,10 @@ class grid::state {
   std::uint64_t next_block_ = 0;
 };
 
-grid::grid(device& gpu, const kernel_call& call, std::shared_ptr<const accessor_label> label,
+grid::grid(device& gpu, const kernel_call& call, const std::shared_ptr<const accessor_label>& label,
            vector_clock start, std::optional<vector_clock> after_primary)
-    : state_(std::make_unique<state>(gpu, call, std::move(label), std::move(start),
-                                     std::move(after_primary))) {}
+    : state_(
+          std::make_unique<state>(gpu, call, label, std::move(start), std::move(after_primary))) {}
 
 grid::~grid() = default;
 

@@ -42,7 +42,7 @@ class grid {
  public:
   // `start` happens before all of it. With programmatic dependent launch, `after_primary` happens
   // before what a thread does after griddepcontrol.wait.
-  grid(device& gpu, const kernel_call& call, std::shared_ptr<const accessor_label> label,
+  grid(device& gpu, const kernel_call& call, const std::shared_ptr<const accessor_label>& label,
        vector_clock start, std::optional<vector_clock> after_primary = {});
   ~grid();
   grid(const grid&) = delete;

@@ -108,7 +108,7 @@ class split_run {
       }
       ++warp_.steps;
       if (watched) self_.loops.see(now);
-      if (now.code.guard) now.lanes = guarded_lanes(now, *now.code.guard);
+      if (const auto guard = now.code.guard) now.lanes = guarded_lanes(now, *guard);
       if (now.lanes == 0) {
         ++at_.next;
       } else if (!execute(now)) {

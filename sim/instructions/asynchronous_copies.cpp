@@ -74,6 +74,7 @@ void copy_async(const step& now, const copy_form& form) {
   const lane_values& sizes = now.read(now.code.in[1]).values;
   const auto size_of = [&](unsigned lane) { return static_cast<std::uint32_t>(sizes[lane]); };
   now.require_defined(now.code.in[1], "decides the size of a copy");
+  now.in_block.order.advance();  // which tells it from an earlier copy of the same bytes
   std::array<copied_bytes, warp_size> moved{};
   for (lane_mask rest = now.lanes; rest != 0;) {
     const unsigned bytes = size_of(first_lane(rest));
@@ -170,6 +171,7 @@ void copy_bulk(const step& now, const bulk_form& form, unsigned lane) {
               fmt::format("a bulk copy moves {} bytes, more than shared memory holds", bytes));
   }
   now.meet(blind_spot::proxy_fences);
+  now.in_block.order.advance();
   std::vector<access_in_flight>& accesses = queue_of(now, lane, true).accesses;
   const std::size_t earlier = accesses.size();
   memory_request from(now, form.source, {access_kind::read, strength::in_flight}, widest_copy);

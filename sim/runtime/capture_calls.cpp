@@ -58,7 +58,8 @@ cudaError_t LANEWISE_WITH_EDGE_DATA(cudaStreamGetCaptureInfo,
                                          const cudaGraphEdgeData** data, size_t* count) {
   return serve("cudaStreamGetCaptureInfo", [&](context& state) {
     capture_point* at = point_of(state, stream);
-    if ((result_at(status) = status_of(at)) != cudaStreamCaptureStatusActive) return;
+    result_at(status) = status_of(at);
+    if (*status != cudaStreamCaptureStatusActive) return;
     at->listed_nodes.clear();
     at->listed_data.clear();
     for (const graph_edge& edge : at->after) {

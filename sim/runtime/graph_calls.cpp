@@ -183,9 +183,9 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t to,
   return serve(__func__, [&](context& state) {
     executable_graph& updated = state.graphs.executable(number_of(ready));
     updated.stale.reset();
-    if ((result_at(outcome) = update(updated, *state.graphs[number_of(to)])).result ==
-        cudaGraphExecUpdateSuccess)
-      return;
+    cudaGraphExecUpdateResultInfo& found = result_at(outcome);
+    found = update(updated, *state.graphs[number_of(to)]);
+    if (found.result == cudaGraphExecUpdateSuccess) return;
     // Programs often read only `outcome`, so this counts as ignored only if the old graph is
     // launched.
     updated.stale = {{cudaErrorGraphExecUpdateFailure,

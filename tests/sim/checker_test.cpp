@@ -179,12 +179,12 @@ TEST(CommandRaces, AreExactlyTheUnorderedOverlapsWithAWrite) {
 }
 
 TEST(Definedness, FollowsBytesThroughCopiesAtAnyOffset) {
-  std::mt19937 random(1);
   device gpu({}, false);
   storage& buffer = *gpu.memory.allocate(memory_kind::device, {"a buffer", 4 * page_bytes});
   const std::uint64_t half = buffer.size / 2;
   std::vector<bool> model(buffer.size);
-  for (int turn = 0; turn < 200; ++turn) {
+  for (unsigned turn = 0; turn < 200; ++turn) {
+    std::mt19937 random(turn);
     const std::uint64_t bytes = random() % page_bytes;
     const std::uint64_t from = random() % page_bytes;
     const std::uint64_t to = half + random() % page_bytes;

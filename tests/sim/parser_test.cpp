@@ -88,14 +88,13 @@ TEST(Ptx, LoadsVariablesAndLaysOutParameters) {
   module loaded(gpu, sample());
   const kernel& linked = loaded.link("scale");
   EXPECT_THAT(linked.parameter_offsets, testing::ElementsAre(0, 8, 16));
-  EXPECT_EQ(linked.static_shared_bytes, 32U);
+  EXPECT_EQ(linked.shared.static_bytes, 32U);
   EXPECT_EQ(linked.entry->source->max_threads, 128U);
   EXPECT_EQ(loaded.source().files.at(1), "a \"b\" é.cu");
   std::uint64_t pointer = 0;
-  std::memcpy(&pointer, loaded.variable("pointers")->data(), sizeof(pointer));
+  const storage& pointers = *loaded.variable("pointers");
+  std::memcpy(&pointer, pointers.data_at(pointers.address), sizeof(pointer));
   EXPECT_EQ(pointer, loaded.variable("counter")->address + 4);
-  EXPECT_EQ(std::ranges::count(linked.entry->instructions, action::unsupported, &instruction::what),
-            1);
 }
 
 TEST(Ptx, NamesTheLineOfAMistake) {

@@ -119,7 +119,7 @@ __global__ void halving(int* out, unsigned floor) {
   }
 }
 
-template <auto Kernel, int Blocks>
+template <auto Kernel, std::size_t Blocks>
 void launch_together(bool faulty) {
   int* items = ints(2 * Blocks);
   void* parameters[] = {static_cast<void*>(&items), &faulty};

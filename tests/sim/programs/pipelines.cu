@@ -7,17 +7,22 @@
 #include <cuda/barrier>
 #include <cuda/pipeline>
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 namespace groups = cooperative_groups;
 using block_barrier = cuda::barrier<cuda::thread_scope_block>;
 
-constexpr int threads = 64;
+constexpr std::size_t threads = 64;
+
+// A __shared__ variable may not have a constructor.
+template <class T>
+__device__ T& in_shared_memory() {
+  __shared__ __align__(16) char room[sizeof(T)];
+  return *reinterpret_cast<T*>(room);
+}
 
 __global__ void newest_group(const int* in, int* out, bool faulty) {
   __shared__ int tiles[2][threads];
-  for (int stage = 0; stage < 2; ++stage) {
-    __pipeline_memcpy_async(&tiles[stage][threadIdx.x], in + threadIdx.x, 4);  // newest_group: race
+  for (int* tile : tiles) {
+    __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);  // newest_group: race
     __pipeline_commit();
   }
   __pipeline_wait_prior(1);
@@ -45,13 +50,15 @@ __global__ void wait_after_barrier(const int* in, int* out, bool faulty) {
 }
 
 __global__ void source_rewritten(int* in, int* out, bool faulty) {
-  __shared__ int tile[threads];
-  __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
-  __pipeline_commit();
-  if (!faulty) __pipeline_wait_prior(0);
+  __shared__ int tiles[2][threads];
+  for (int* tile : tiles) {
+    __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
+    __pipeline_commit();
+  }
+  faulty ? __pipeline_wait_prior(1) : __pipeline_wait_prior(0);
   in[threadIdx.x] = 1;  // source_rewritten: race
   __pipeline_wait_prior(0);
-  out[threadIdx.x] = tile[threadIdx.x];
+  out[threadIdx.x] = tiles[1][threadIdx.x];
 }
 
 __global__ void ragged_end(const int* in, int* /*out*/, bool faulty) {
@@ -75,7 +82,7 @@ __global__ void group_copy(const int* in, int* out, bool faulty) {
 
 // What a thread does between arriving and waiting is not ordered.
 __global__ void split_barrier(const int* /*in*/, int* out, bool faulty) {
-  __shared__ block_barrier barrier;
+  auto& barrier = in_shared_memory<block_barrier>();
   __shared__ int tile[threads];
   if (threadIdx.x == 0) init(&barrier, threads);
   __syncthreads();
@@ -87,14 +94,14 @@ __global__ void split_barrier(const int* /*in*/, int* out, bool faulty) {
 }
 
 __global__ void short_barrier(const int* /*in*/, int* /*out*/, bool faulty) {
-  __shared__ block_barrier barrier;
+  auto& barrier = in_shared_memory<block_barrier>();
   if (threadIdx.x == 0) init(&barrier, faulty ? threads + 1 : threads);
   __syncthreads();
   barrier.arrive_and_wait();  // short_barrier: hang
 }
 
 __global__ void low_count(const int* /*in*/, int* /*out*/, bool faulty) {
-  __shared__ block_barrier barrier;
+  auto& barrier = in_shared_memory<block_barrier>();
   init(&barrier, faulty ? threads / 2 : threads);
   __syncthreads();
   barrier.arrive_and_wait();  // low_count: barrier
@@ -114,7 +121,7 @@ __global__ void bulk_store(const int* /*in*/, int* out, bool faulty) {
 
 // On Hopper, an aligned copy on a barrier is a bulk one.
 __global__ void bulk(const int* in, int* out, bool faulty) {
-  __shared__ block_barrier barrier;
+  auto& barrier = in_shared_memory<block_barrier>();
   __shared__ __align__(16) int tile[threads];
   if (threadIdx.x == 0) init(&barrier, threads);
   __syncthreads();
@@ -128,7 +135,7 @@ __global__ void bulk(const int* in, int* out, bool faulty) {
 }
 
 __global__ void released_early(const int* in, int* out, bool faulty) {
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
+  auto& state = in_shared_memory<cuda::pipeline_shared_state<cuda::thread_scope_block, 1>>();
   __shared__ int tile[threads];
   const groups::thread_block block = groups::this_thread_block();
   const bool produces = threadIdx.x < threads / 2;
