@@ -187,7 +187,7 @@ std::uint64_t module::shared_slot(const ptx::variable& array) {
   shared_arrays_.push_back(
       {std::make_shared<buffer_label>(
            fmt::format("the shared array `{}`", ptx::variable_name(array.name)), array.bytes()),
-       array.alignment, array.name.data()});
+       array.alignment, entry->first});
   shared_arrays_.back().label->variable = ptx::variable_name(array.name);
   return entry->second;
 }
