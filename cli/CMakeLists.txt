@@ -21,11 +21,14 @@ foreach(name study check compare)
   target_link_libraries(lanewise_${name}_main PUBLIC CLI11::CLI11)
 endforeach()
 lanewise_add_unit(lanewise_study_main study COLD study.cpp subcommand.cpp)
-lanewise_add_unit(lanewise_check_main check COLD check.cpp program_options.cpp subcommand.cpp)
-lanewise_add_unit(lanewise_compare_main compare COLD compare.cpp program_options.cpp subcommand.cpp)
+lanewise_add_unit(lanewise_check_main check COLD
+  check.cpp report_options.cpp varied_check.cpp
+  program_options.cpp build_options.cpp size_options.cpp subcommand.cpp)
+lanewise_add_unit(lanewise_compare_main compare COLD
+  compare.cpp program_options.cpp build_options.cpp size_options.cpp subcommand.cpp)
 target_link_libraries(lanewise_study_main PUBLIC lanewise_studies lanewise_preload)
-target_link_libraries(lanewise_check_main PUBLIC lanewise_check)
-target_link_libraries(lanewise_compare_main PUBLIC lanewise_compare)
+target_link_libraries(lanewise_check_main PUBLIC lanewise_check lanewise_sizes)
+target_link_libraries(lanewise_compare_main PUBLIC lanewise_compare lanewise_sizes)
 
 add_subcommand(study lanewise_study_main lanewise)
 add_subcommand(check lanewise_check_main lanewise_core)

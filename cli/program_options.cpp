@@ -1,5 +1,9 @@
 #include "cli/program_options.hpp"
 
+#include "lab/program/source_text.hpp"
+#include "lab/sizes/advice.hpp"
+#include "lab/sizes/edits.hpp"
+
 #include <fstream>
 
 namespace lanewise::cli {
@@ -8,6 +12,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t largest_source = std::uintmax_t{64} << 20;
+
+void tell_user(const std::string& message) {
+  std::fprintf(stderr, "lanewise: %s\n", lab::printable(message).c_str());
+}
 
 bool is_executable(const fs::path& file) {
   std::array<char, 4> start{};
@@ -51,16 +59,10 @@ void add_limit(CLI::App& command, const char* flag, const char* unit, const char
 }
 
 program_options::program_options(CLI::App& command, const char* what_programs_are)
-    : command_(command) {
+    : command_(command), compiler_(command), sizes_(command) {
   command.footer(
       "Arguments after -- go to the program. Its host code runs natively, with no sandbox.");
   command.add_option("PROGRAM", programs_, what_programs_are)->required();
-  command.add_option("-I", include_folders_, "Look for headers in this folder")
-      ->type_name("FOLDER")
-      ->allow_extra_args(false);
-  command.add_option("-D", macros_, "Define a macro")
-      ->type_name("NAME[=VALUE]")
-      ->allow_extra_args(false);
   command.add_option("--json", json_path_, "Also write the report to this file")->type_name("FILE");
 }
 
@@ -100,29 +102,61 @@ lab::report_file program_options::destination(const std::string& path) const {
   return lab::report_file(path);
 }
 
-lab::built_program program_options::build(lab::build_for purpose, unsigned gpu_architecture) const {
-  std::ranges::for_each(programs_, require_readable);
+lab::build_request program_options::request(lab::build_for purpose, unsigned gpu_architecture,
+                                            const std::vector<std::string>& sources) const {
+  const std::vector<std::string>& files = sources.empty() ? programs_ : sources;
+  std::ranges::for_each(files, require_readable);
   if (gpu_architecture != 0 && architecture_.value_or(gpu_architecture) != gpu_architecture) {
     throw lab::cannot_judge(fmt::format(
         "this GPU is sm_{}; to simulate another with --arch, set CUDA_VISIBLE_DEVICES to nothing",
         gpu_architecture));
   }
-  if (std::ranges::none_of(programs_, is_executable)) {
-    const lab::build_request request{{programs_.begin(), programs_.end()},
-                                     {include_folders_.begin(), include_folders_.end()},
-                                     macros_,
-                                     purpose,
-                                     gpu_architecture,
-                                     architecture_.value_or(sim::default_architecture)};
-    return lab::compile(request, [] { std::fputs("lanewise: compiling\n", stderr); });
+  if (std::ranges::none_of(files, is_executable)) {
+    std::ranges::for_each(files, lab::require_narrow_encoding);
+    lab::build_request made = compiler_.request();
+    made.sources.assign(files.begin(), files.end());
+    made.purpose = purpose;
+    made.gpu_architecture = gpu_architecture;
+    made.simulated_architecture = architecture_.value_or(sim::default_architecture);
+    return sizes_.apply(std::move(made), tell_user);
   }
   if (purpose == lab::build_for::comparing)
     throw lab::cannot_judge("compare takes source files, and not an executable");
-  if (programs_.size() > 1 || !include_folders_.empty() || !macros_.empty()) {
+  if (files.size() > 1 || compiler_.any_given() || sizes_.sets_any()) {
     throw lab::cannot_judge(
         "an executable is checked alone and as it was built; put its own arguments after --");
   }
-  return {fs::absolute(programs_.front())};
+  return {};
+}
+
+lab::built_program program_options::build(const lab::build_request& request) const {
+  if (request.sources.empty()) return {fs::absolute(programs_.front())};
+  return lab::compile(request, [] { tell_user("compiling"); });
+}
+
+lab::sweep program_options::vary(lab::build_for purpose, unsigned gpu_architecture,
+                                 const lab::run_options& run, const lab::size_judge& judge,
+                                 bool in_parallel) const {
+  lab::variation what{.selector = sizes_.varied(),
+                      .plan = sizes_.plan(),
+                      .request = request(purpose, gpu_architecture),
+                      .run = run,
+                      .build = [this](const lab::build_request& one) { return build(one); },
+                      .tell = tell_user};
+  if (!in_parallel) what.plan.jobs = 1;
+  return lab::vary(what, judge);
+}
+
+std::string program_options::advice_on(const sim::event::long_launch& slow) const {
+  if (is_executable(first_program())) return lab::long_launch_text(slow, {});
+  lab::build_request sources = compiler_.request();
+  sources.sources.assign(programs_.begin(), programs_.end());
+  try {
+    sources = sizes_.apply(sources, [](const std::string&) {});
+  } catch (const lab::cannot_judge&) {
+    return lab::long_launch_text(slow, {});  // the user has edited the sources meanwhile
+  }
+  return lab::long_launch_text(slow, lab::names_of(sources));
 }
 
 }  // namespace lanewise::cli

@@ -20,6 +20,10 @@ std::vector<std::string> for_parser(command_line flags) {
     if (word.starts_with('-') && word.find('.') != std::string::npos &&
         std::filesystem::is_regular_file(word, unreadable))
       word.insert(0, "./");
+    // nvcc's own spellings.
+    if (word.starts_with("-std=") || word == "-std" || word.starts_with("-arch=") ||
+        word == "-arch")
+      word.insert(0, "-");
   }
   return words;
 }

@@ -1,5 +1,5 @@
 # A library for each folder, so that a subcommand builds only the ones that it links.
-foreach(part engine report preload program check compare)
+foreach(part engine report preload program sizes check compare)
   add_library(lanewise_${part} STATIC EXCLUDE_FROM_ALL)
   lanewise_own_target(lanewise_${part})
   target_link_libraries(lanewise_${part} PUBLIC CUDA::cudart fmt::fmt)
@@ -21,10 +21,12 @@ target_link_libraries(lanewise_report PUBLIC lanewise_engine nlohmann_json::nloh
 lanewise_add_unit(lanewise_preload preload COLD program/preload.cpp)
 
 lanewise_add_unit(lanewise_program build_inputs COOL
-  program/build_cache.cpp program/build_inputs.cpp program/source_text.cpp program/tokens.cpp)
+  program/build_cache.cpp program/build_inputs.cpp program/own_files.cpp program/source_text.cpp
+  program/tokens.cpp)
 lanewise_add_unit(lanewise_program program COLD
-  program/compile.cpp program/diagnostics.cpp program/interruption.cpp program/process.cpp
-  program/process_tree.cpp program/resources.cpp program/staged_paths.cpp)
+  program/compile.cpp program/diagnostics.cpp program/interruption.cpp program/nvcc_flags.cpp
+  program/overlay.cpp program/process.cpp program/process_tree.cpp program/resources.cpp
+  program/staged_paths.cpp)
 lanewise_add_unit(lanewise_program toolkit COLD program/toolkit.cpp)
 if(NOT SKBUILD)  # a wheel's compiler is gone once it is built
   set_property(SOURCE program/toolkit.cpp ${CMAKE_CURRENT_BINARY_DIR}/toolkit.unit.cpp
@@ -33,19 +35,29 @@ endif()
 target_link_libraries(lanewise_program
   PUBLIC lanewise_debug lanewise_events lanewise_preload lanewise_ptx)
 
+lanewise_add_unit(lanewise_sizes sizes COLD
+  sizes/advice.cpp sizes/arithmetic.cpp sizes/awkward_values.cpp sizes/declarations.cpp
+  sizes/edits.cpp sizes/print.cpp sizes/program_names.cpp sizes/schedule.cpp sizes/sweep.cpp
+  sizes/vary.cpp)
+target_link_libraries(lanewise_sizes PUBLIC lanewise_program lanewise_report)
+
 lanewise_add_unit(lanewise_check check COLD
-  check/check.cpp check/event_log.cpp check/findings.cpp check/host_lines.cpp check/outcome.cpp
-  check/print.cpp check/refusals.cpp check/result_use.cpp check/vector_lines.cpp)
+  check/acceptances.cpp check/check.cpp check/event_log.cpp check/findings.cpp check/host_lines.cpp
+  check/kernel_choice.cpp check/library_code.cpp check/outcome.cpp check/page.cpp check/print.cpp
+  check/print_json.cpp check/profile.cpp check/refusals.cpp check/result_use.cpp check/sarif.cpp
+  check/test_case.cpp check/touch_plot.cpp check/vector_lines.cpp)
 target_link_libraries(lanewise_check PUBLIC lanewise_program lanewise_report)
 
 lanewise_add_unit(lanewise_compare buffers WARM
   compare/captured_launch.cpp compare/captured_trial.cpp compare/stale_answers.cpp
   compare/tolerance.cpp)
 lanewise_add_unit(lanewise_compare compare COLD
-  compare/compare.cpp compare/json.cpp compare/kernel_source.cpp compare/machine_code.cpp
-  compare/mapped_file.cpp compare/name_hints.cpp compare/pairing.cpp compare/pointer_use.cpp
+  compare/buffer_matching.cpp compare/compare.cpp compare/group_judge.cpp compare/json.cpp
+  compare/kernel_source.cpp compare/ladder.cpp compare/machine_code.cpp compare/mapped_file.cpp
+  compare/name_hints.cpp compare/named_pairing.cpp compare/pairing.cpp compare/pointer_use.cpp
   compare/print.cpp compare/recording.cpp compare/relations.cpp compare/replay.cpp
-  compare/replay_process.cpp compare/replayed_kernel.cpp compare/simulator_log.cpp
+  compare/replay_process.cpp compare/replayed_kernel.cpp compare/run_pairing.cpp
+  compare/sequence_pairing.cpp compare/sequences.cpp compare/shapes.cpp compare/simulator_log.cpp
   compare/watched_run.cpp)
 target_link_libraries(lanewise_compare PUBLIC lanewise_program lanewise_report)
 
@@ -55,8 +67,8 @@ lanewise_own_target(lanewise_capture)
 lanewise_add_unit(lanewise_capture recorder WARM capture/recorder.cpp capture/snapshot_store.cpp)
 lanewise_add_unit(lanewise_capture hooks COLD
   capture/allocation_hooks.cpp capture/graph_copy.cpp capture/graph_hooks.cpp
-  capture/graph_table.cpp capture/kernel_hooks.cpp capture/own_calls.cpp
-  capture/per_thread_hooks.cpp)
+  capture/graph_table.cpp capture/kernel_hooks.cpp capture/launch_key.cpp
+  capture/own_calls.cpp capture/per_thread_hooks.cpp)
 target_link_libraries(lanewise_capture
   PRIVATE lanewise_debug lanewise_events lanewise_ptx CUDA::cudart nlohmann_json::nlohmann_json)
 set_target_properties(lanewise_capture PROPERTIES

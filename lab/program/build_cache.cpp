@@ -20,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_entries = 32;
+constexpr std::size_t most_edited_entries = 128;
+constexpr const char* edited_prefix = "edited-";
 constexpr const char* manifest = "files";
 constexpr const char* scratch_prefix = "run-";
 
@@ -28,7 +30,6 @@ std::size_t fingerprint(const fs::path& file) {
   return access(file.c_str(), F_OK) == 0 ? std::hash<std::string>{}(contents_of(file)) : 0;
 }
 
-// Closing the descriptor unlocks it.
 int lock_folder(const fs::path& folder) {
   const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
   while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
@@ -39,6 +40,12 @@ int lock_folder(const fs::path& folder) {
     usleep(20'000);
   }
   return descriptor;
+}
+
+// Closing alone would not do, if another thread has forked meanwhile.
+void unlock_folder(int descriptor) {
+  flock(descriptor, LOCK_UN);
+  close(descriptor);
 }
 
 void drop_unless_locked(const fs::path& folder) {
@@ -57,10 +64,14 @@ void tidy(const fs::path& root) {
   for (const fs::directory_entry& one : fs::directory_iterator(root))
     entries.emplace_back(one.last_write_time(raced), one.path());
   std::ranges::sort(entries, std::greater{});
-  for (std::size_t rank = 0; const auto& [used, folder] : entries) {
-    const bool is_scratch = folder.filename().string().starts_with(scratch_prefix);
-    if (is_scratch ? used < surely_locked_by_now : ++rank > most_entries)
-      drop_unless_locked(folder);
+  std::size_t plain = 0;
+  std::size_t edited = 0;
+  for (const auto& [used, folder] : entries) {
+    const std::string name = folder.filename();
+    const bool is_stale = name.starts_with(scratch_prefix)  ? used < surely_locked_by_now
+                          : name.starts_with(edited_prefix) ? ++edited > most_edited_entries
+                                                            : ++plain > most_entries;
+    if (is_stale) drop_unless_locked(folder);
   }
 }
 
@@ -74,8 +85,9 @@ fs::path cache_root() {
   return fs::path(home) / ".cache" / "lanewise";
 }
 
-cache_entry::cache_entry(const std::string& recipe)
-    : folder_(cache_root() / fmt::format("{:016x}", std::hash<std::string>{}(recipe))) {
+cache_entry::cache_entry(const std::string& recipe, bool is_edited)
+    : folder_(cache_root() / fmt::format("{}{:016x}", is_edited ? edited_prefix : "",
+                                         std::hash<std::string>{}(recipe))) {
   fs::create_directories(folder_);
   folder_ = fs::canonical(folder_);
   fs::last_write_time(folder_, fs::file_time_type::clock::now());
@@ -83,7 +95,7 @@ cache_entry::cache_entry(const std::string& recipe)
   lock_ = lock_folder(folder_);
 }
 
-cache_entry::~cache_entry() { close(lock_); }
+cache_entry::~cache_entry() { unlock_folder(lock_); }
 
 bool cache_entry::is_current() const {
   std::ifstream inputs(folder_ / manifest);
@@ -114,6 +126,8 @@ void cache_entry::mark_finished(const build_files& files, fs::file_time_type sta
 }
 
 scratch_folder::scratch_folder() {
+  std::error_code told_below;
+  fs::create_directories(cache_root(), told_below);
   std::string name = (cache_root() / scratch_prefix).string() + "XXXXXX";
   if (mkdtemp(name.data()) == nullptr)
     throw cannot_judge(fmt::format("cannot create {}: {}", name, std::strerror(errno)));
@@ -124,7 +138,7 @@ scratch_folder::scratch_folder() {
 scratch_folder::~scratch_folder() {
   std::error_code left_for_later;
   fs::remove_all(path_, left_for_later);
-  close(lock_);
+  unlock_folder(lock_);
 }
 
 }  // namespace lanewise::lab

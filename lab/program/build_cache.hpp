@@ -19,7 +19,8 @@ struct build_files {
 // Only the most recently used folders are kept.
 class cache_entry {
  public:
-  explicit cache_entry(const std::string& recipe);
+  // Builds of edited sources come by the dozen, so they are counted apart and push out no others.
+  cache_entry(const std::string& recipe, bool is_edited);
   ~cache_entry();
   cache_entry(const cache_entry&) = delete;
   cache_entry& operator=(const cache_entry&) = delete;

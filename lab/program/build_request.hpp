@@ -3,6 +3,7 @@
 #include "sim/architecture.hpp"
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ enum class build_for : std::uint8_t {
   reading,    // optimised PTX, and no program
   measuring,  // what ptxas says of optimised machine code, and no program
   comparing,  // optimised throughout, with machine code
+  expanding,  // the host's code after the preprocessor, and no program
 };
 
 struct build_request {
@@ -23,12 +25,22 @@ struct build_request {
   build_for purpose = build_for::checking;
   unsigned gpu_architecture = 0;  // for `comparing`, as in 90; 0 for the simulator
   unsigned simulated_architecture = sim::default_architecture;
+  std::string standard = {};  // as in c++17; empty for the newest that compiles
+  bool all_sources_are_cuda = false;
+  // These two and `standard` reach a shell, so a user's must go through `add_nvcc_flags`.
+  std::vector<std::string> nvcc_flags = {};
+  std::vector<std::string> libraries = {};  // as for -l
+  std::vector<std::filesystem::path> library_folders = {};
+  // The text to compile in place of a source's or a header's own, by canonical path.
+  std::map<std::filesystem::path, std::string> replaced_files = {};
+  std::string prelude = {};  // code that comes before each source
 
   [[nodiscard]] unsigned architecture() const {
     return gpu_architecture != 0 ? gpu_architecture : simulated_architecture;
   }
   [[nodiscard]] bool makes_program() const {
-    return purpose != build_for::reading && purpose != build_for::measuring;
+    return purpose != build_for::reading && purpose != build_for::measuring &&
+           purpose != build_for::expanding;
   }
   // Such a program needs the host hooks' library.
   [[nodiscard]] bool instruments_host() const {

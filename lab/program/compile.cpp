@@ -41,13 +41,24 @@ strings compile_flags(const build_request& request) {
     case build_for::counting: append(flags, strings{"-c", "-lineinfo", warn_of_unset}); break;
     case build_for::reading: append(flags, strings{"-ptx", "-lineinfo"}); break;
     case build_for::measuring: append(flags, strings{"-cubin", "-Xptxas=-v"}); break;
+    case build_for::expanding: append(flags, strings{"-E", "-U__CUDA_ARCH__"}); break;
     case build_for::comparing:
       // Kernels are known by their host functions, which must not be folded into one.
       append(flags, strings{"-c", "-Xptxas=-v", "-Xcompiler=-O2,-fno-ipa-icf"});
       break;
   }
   if (request.instruments_host()) append(flags, sim::host_compile_flags);
+  append(flags, request.nvcc_flags);
   return flags;
+}
+
+const char* product_extension(build_for purpose) {
+  switch (purpose) {
+    case build_for::reading: return "ptx";
+    case build_for::measuring: return "cubin";
+    case build_for::expanding: return "ii";
+    default: return "o";
+  }
 }
 
 // `target` is as in 90 or 90a.
@@ -60,12 +71,28 @@ std::string target_flag(build_for purpose, const std::string& target) {
                      purpose == build_for::measuring ? machine_code : ptx);
 }
 
+// They cannot work on the simulator. Left out, they make the link fail with the name of a call.
+bool is_cuda_library(const std::string& name) {
+  static const std::regex names(
+      "(cuda|cublas|cublasLt|cufftw?|curand|cusparse|cusparseLt|cusolver|cudnn|nccl|npp[a-z]*|"
+      "nvrtc)(_static)?");
+  return std::regex_match(name, names);
+}
+
 strings link_flags(const build_request& request) {
   strings flags{fmt::format("-arch=compute_{}", request.architecture()), "-cudart=shared",
                 "--cudadevrt=none", "--no-device-link", "-Xcompiler=-fopenmp"};
   // NVIDIA's wheels have no libcudart.so. With -B, a toolkit's own is found before our link.
   flags.emplace_back("-Xcompiler=-B./");
   if (request.instruments_host()) append(flags, sim::host_link_flags);
+  append(flags, request.nvcc_flags);
+  if (!request.library_folders.empty())
+    flags.push_back(fmt::format("-Xcompiler=@{}", staged_paths::library_folders_flags));
+  for (const std::string& name : request.libraries) {
+    const bool is_runtime = name == "cudart" || name == "cudart_static";
+    if (!is_runtime && (request.gpu_architecture != 0 || !is_cuda_library(name)))
+      flags.push_back("-l" + name);
+  }
   return flags;
 }
 
@@ -98,9 +125,11 @@ class builder {
   build_files build() {
     strings products;
     for (std::size_t unit = 0; unit < paths_.copies.size(); ++unit) {
-      if (request_.makes_program() || paths_.copies[unit].first.ends_with(".cu"))
+      if (request_.makes_program() || request_.purpose == build_for::expanding ||
+          paths_.copies[unit].first.ends_with(".cu"))
         products.push_back(compile_unit(unit));
     }
+    require_replacements_read();
     if (request_.makes_program()) {
       link(products);
       products = {program_name};
@@ -109,6 +138,7 @@ class builder {
     products.emplace_back(log_name);
     std::ranges::copy(places_for_shadowing(inputs_, search_folders_, paths_.folder),
                       std::back_inserter(inputs_));
+    add_library_inputs();
     return {inputs_, {products.begin(), products.end()}};
   }
 
@@ -131,7 +161,7 @@ class builder {
     return done;
   }
 
-  attempt compile_as(const char* standard, strings arguments) {
+  attempt compile_as(const std::string& standard, strings arguments) {
     const std::string target = std::to_string(request_.architecture());
     append(arguments, strings{standard, target_flag(request_.purpose, target)});
     attempt plain = run_nvcc(arguments);
@@ -142,8 +172,11 @@ class builder {
 
   // C++20 takes names, such as lerp, that older programs use for their own. Returns the messages.
   std::string compile_as_either_standard(const strings& arguments) {
-    const attempt newer = compile_as("-std=c++20", arguments);
+    const bool is_chosen = !request_.standard.empty();
+    const attempt newer =
+        compile_as("-std=" + (is_chosen ? request_.standard : "c++20"), arguments);
     if (newer.succeeded) return newer.log;
+    if (is_chosen) explain_failure(newer.log, paths_);
     const attempt older = compile_as("-std=c++17", arguments);
     if (older.succeeded) return older.log;
     const auto errors = [this](const std::string& log) {
@@ -155,20 +188,48 @@ class builder {
   // Returns the name of what it made.
   std::string compile_unit(std::size_t unit) {
     const auto& [staged, source] = paths_.copies[unit];
-    const char* device_extension = request_.purpose == build_for::reading ? "ptx" : "cubin";
-    std::string product =
-        fmt::format("{}.{}", unit, request_.makes_program() ? "o" : device_extension);
+    std::string product = fmt::format("{}.{}", unit, product_extension(request_.purpose));
     strings arguments = compile_flags(request_);
     arguments.push_back("-I" + paths_.links[unit].first);
     for (std::size_t i = paths_.copies.size(); i < paths_.links.size(); ++i)
       arguments.push_back("-I" + paths_.links[i].first);
-    append(arguments,
-           strings{list_search_folders_flag, "-MD", "-MF", "rule", staged, "-o", product});
+    // With -E, nvcc itself refuses to write a rule.
+    append(arguments, request_.purpose == build_for::expanding ? strings{"-Xcompiler=-MD,-MF,rule"}
+                                                               : strings{"-MD", "-MF", "rule"});
+    append(arguments, strings{list_search_folders_flag, staged, "-o", product});
     log_ += compile_as_either_standard(arguments);
     std::ranges::copy(prerequisites(contents_of(paths_.folder / "rule")),
                       std::back_inserter(inputs_));
     inputs_.push_back(fs::absolute(source));
     return product;
+  }
+
+  // A header that is included by an absolute path, or through CPATH, is read as the user has it.
+  void require_replacements_read() const {
+    if (request_.replaced_files.empty()) return;
+    for (const fs::path& file : inputs_) {
+      std::error_code gone;
+      const bool is_source = std::ranges::any_of(
+          request_.sources, [&](const fs::path& source) { return fs::absolute(source) == file; });
+      if (is_source || !request_.replaced_files.contains(fs::canonical(paths_.folder / file, gone)))
+        continue;
+      throw cannot_judge(
+          fmt::format("cannot change {}, since it is included by a path that is not relative to a "
+                      "source or an -I folder",
+                      paths_.original(file).string()));
+    }
+  }
+
+  void add_library_inputs() {
+    for (const fs::path& folder : request_.library_folders) {
+      for (const std::string& name : request_.libraries) {
+        for (const char* extension : {"a", "so"}) {
+          const std::string file =
+              name.starts_with(':') ? name.substr(1) : fmt::format("lib{}.{}", name, extension);
+          inputs_.push_back(fs::absolute(folder / file));
+        }
+      }
+    }
   }
 
   void link(const strings& objects) {
@@ -205,18 +266,23 @@ std::string recipe_for(const fs::path& nvcc, const build_request& request) {
   for (const fs::path& folder : request.include_folders)
     recipe << "include" << folder << fs::absolute(folder);
   for (const std::string& macro : request.macros) recipe << "macro" << std::quoted(macro);
+  for (const fs::path& folder : request.library_folders)
+    recipe << "libraries" << fs::absolute(folder);
+  for (const auto& [file, text] : request.replaced_files)
+    recipe << "replaced" << file << std::quoted(text);
+  recipe << request.standard << request.all_sources_are_cuda << request.prelude;
   return recipe.str();
 }
 
 built_program build_or_reuse(const build_request& request, const std::function<void()>& on_start) {
   const fs::path nvcc = find_nvcc();
-  const cache_entry entry(recipe_for(nvcc, request));
+  const cache_entry entry(recipe_for(nvcc, request), !request.replaced_files.empty());
   built_program built{entry.folder() / program_name, {entry.folder(), request}, request};
   if (!entry.is_current()) {
     on_start();
     entry.clear();
     try {
-      built.paths.create(request.macros);
+      built.paths.create(request);
       const auto started = fs::last_write_time(entry.folder() / staged_paths::macros_header);
       entry.mark_finished(builder(nvcc, built.paths, request).build(), started);
     } catch (...) {
@@ -226,6 +292,7 @@ built_program build_or_reuse(const build_request& request, const std::function<v
   }
   for (const fs::directory_entry& one : fs::directory_iterator(entry.folder())) {
     if (one.path().extension() == ".ptx") built.ptx_files.push_back(one.path());
+    if (one.path().extension() == ".ii") built.expanded_files.push_back(one.path());
   }
   built.messages = contents_of(entry.folder() / log_name);
   built.unset_variables = diagnostics_in(built.messages, built.paths, "warning");

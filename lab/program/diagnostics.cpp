@@ -56,12 +56,20 @@ void explain_failure(const std::string& log, const staged_paths& paths) {
   if (const auto errors = diagnostics_in(log, paths, "error"); !errors.empty()) {
     const diagnostic& first = errors.front();
     require_narrow_encoding(first.file);
-    throw cannot_judge(fmt::format(
-        "the program does not compile\n{}:{}: {}\n    {}{}", first.file.string(), first.line,
-        first.message, source_line(first.file, first.line),
-        errors.size() > 1
-            ? fmt::format("\n{} more errors follow from the compiler", errors.size() - 1)
-            : ""));
+    throw does_not_compile(
+        fmt::format("the program does not compile\n{}:{}: {}\n    {}{}", first.file.string(),
+                    first.line, first.message, source_line(first.file, first.line),
+                    errors.size() > 1 ? fmt::format("\n{} more errors follow from the compiler",
+                                                    errors.size() - 1)
+                                      : ""),
+        fmt::format("{}:{}: {}", first.file.string(), first.line, first.message));
+  }
+  if (log.find("undefined reference to `main'") != std::string::npos) {
+    throw cannot_judge(
+        "the program has no main, and its kernels can only be checked as they run. Name the source "
+        "that has main too, or write a small one that includes this file, fills some buffers and "
+        "launches each kernel. If main is in a library, link it with -l, as in -l gtest_main -l "
+        "gtest");
   }
   std::smatch missing;
   if (std::regex_search(
@@ -73,8 +81,12 @@ void explain_failure(const std::string& log, const staged_paths& paths) {
         fmt::format("the program calls {}; CUDA's libraries and driver interface are not supported",
                     missing.str(1)));
   }
-  throw cannot_judge("the program does not build\n" +
-                     paths.with_originals(log.substr(0, longest_message)));
+  const bool lacks_code = log.find("undefined reference to") != std::string::npos;
+  const std::string shown = paths.with_originals(log.substr(0, longest_message));
+  throw does_not_compile(
+      "the program does not build\n" + shown +
+          (lacks_code ? "name all of its sources, and its libraries with -l and -L" : ""),
+      shown.substr(0, shown.find('\n')));
 }
 
 void explain_full_disk() {

@@ -1,6 +1,7 @@
 // Reads what the compilers print.
 #pragma once
 
+#include "lab/engine/machine.hpp"
 #include "lab/program/staged_paths.hpp"
 
 namespace lanewise::lab {
@@ -10,6 +11,13 @@ struct diagnostic {
   std::uint64_t line;
   std::string message;
   bool certain;
+};
+
+struct does_not_compile : cannot_judge {
+  does_not_compile(const std::string& message, std::string first)
+      : cannot_judge(message), first_error(std::move(first)) {}
+
+  std::string first_error;  // on one line
 };
 
 // `severity` is "error" or "warning".

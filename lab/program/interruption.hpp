@@ -3,8 +3,6 @@
 
 #include "lab/engine/machine.hpp"
 
-#include <map>
-
 namespace lanewise::lab {
 
 struct interrupted : cannot_judge {
@@ -12,16 +10,13 @@ struct interrupted : cannot_judge {
 };
 
 // While one lives, a signal that asks us to end is only recorded, and writing to a pipe with no
-// reader only fails. Programs that we start are not affected.
+// reader only fails. Programs that we start are not affected. Any thread may have one.
 class interruption_guard {
  public:
   interruption_guard();
   ~interruption_guard();
   interruption_guard(const interruption_guard&) = delete;
   interruption_guard& operator=(const interruption_guard&) = delete;
-
- private:
-  std::map<int, void (*)(int)> earlier_handlers_;
 };
 
 // Once true, it stays true.

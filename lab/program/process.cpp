@@ -81,6 +81,7 @@ ending supervise(process_tree& tree, const command& what, const std::function<vo
     if (total > what.time_limit) at_limit = {ending::how::out_of_time, 0};
   }
   tree.kill_all();
+  if (what.time_used) *what.time_used += total;
   return at_limit ? *at_limit : tree.how_it_ended();
 }
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,11 @@ struct command {
   std::filesystem::path folder = {};
   std::chrono::seconds time_limit = std::chrono::minutes(10);
   std::chrono::seconds silence_limit = std::chrono::hours(24);
+  // If there is one, a user's program appends its output and errors to this file. It then reads our
+  // input only if that is a file, which every run can read from the start.
+  std::filesystem::path output_file = {};
+  // If there is one, the time that counted against `time_limit` is added to it.
+  std::shared_ptr<std::chrono::duration<double>> time_used = {};
 };
 
 struct ending {

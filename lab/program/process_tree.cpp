@@ -32,14 +32,25 @@ std::shared_ptr<process_tree::outcome> new_shared_outcome() {
   return {new (page) process_tree::outcome, [](void* mapped) { munmap(mapped, bytes); }};
 }
 
+void redirect(const char* input, int output) {
+  dup2(open(input, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+}
+
 // Returns only if it fails.
 void become(const command& what, std::optional<int> output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const auto& [name, value] : what.environment) setenv(name.c_str(), value.c_str(), 1);
   if (output) {
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(*output, STDOUT_FILENO);
-    dup2(*output, STDERR_FILENO);
+    redirect("/dev/null", *output);
+  } else if (!what.output_file.empty()) {
+    const int file =
+        open(what.output_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (file < 0) return;
+    std::error_code closed;
+    redirect(std::filesystem::is_regular_file("/dev/stdin", closed) ? "/dev/stdin" : "/dev/null",
+             file);
   }
   std::vector<char*> arguments;
   for (const std::string& one : what.arguments) arguments.push_back(const_cast<char*>(one.c_str()));

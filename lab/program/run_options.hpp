@@ -14,6 +14,10 @@ struct run_options {
   sim::limits limits;
   std::chrono::seconds time_limit{900};
   std::chrono::seconds host_time_limit{60};  // between two calls of the runtime
+  environment variables = {};
+  // These two are as in `command`.
+  std::filesystem::path output_file = {};
+  std::shared_ptr<std::chrono::duration<double>> time_used = {};
 
   // For `run_program`.
   [[nodiscard]] command to_run(const std::filesystem::path& executable,
@@ -21,7 +25,10 @@ struct run_options {
     command what{.arguments = {executable},
                  .environment = std::move(settings),
                  .time_limit = time_limit,
-                 .silence_limit = host_time_limit};
+                 .silence_limit = host_time_limit,
+                 .output_file = output_file,
+                 .time_used = time_used};
+    what.environment.insert(variables.begin(), variables.end());
     what.arguments.insert(what.arguments.end(), arguments.begin(), arguments.end());
     return what;
   }

@@ -1,5 +1,6 @@
 #include "lab/program/staged_paths.hpp"
 
+#include "lab/program/overlay.hpp"
 #include "lab/program/source_text.hpp"
 
 #include <fmt/format.h>
@@ -14,24 +15,35 @@ namespace {
 namespace fs = std::filesystem;
 
 // Anything that is not C or C++ by its name is taken for CUDA.
-std::string plain_name(const fs::path& source) {
+std::string plain_name(const fs::path& source, bool is_cuda) {
   std::string name = source.stem();
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   const fs::path extension = source.extension();
-  return name + (extension == ".c" || extension == ".cpp" || extension == ".cc" ? extension.string()
-                                                                                : ".cu");
+  const bool is_host_code = extension == ".c" || extension == ".cpp" || extension == ".cc";
+  return name + (is_host_code && !is_cuda ? extension.string() : ".cu");
 }
 
 // As with -D, they are not defined in nvcc's last pass, which compiles text already preprocessed.
-std::string definitions_of(const std::vector<std::string>& macros) {
+std::string definitions_of(const build_request& request) {
   std::string text = "#ifdef __NVCC__\n";
-  for (const std::string& given : macros) {
+  for (const std::string& given : request.macros) {
     const std::string macro = given.substr(0, given.find('\n'));
     const std::size_t equals = macro.find('=');
     text += fmt::format("#define {} {}\n\n", macro.substr(0, equals),
                         equals == std::string::npos ? "1" : macro.substr(equals + 1));
   }
-  return text + "#endif\n";
+  return text + request.prelude + "#endif\n";
+}
+
+// Returns the linker's flags for them.
+std::string link_library_folders(const fs::path& folder, const build_request& request) {
+  std::string flags;
+  for (std::size_t count = 0; const fs::path& target : request.library_folders) {
+    const std::string name = fmt::format("libraries{}", count++);
+    fs::create_directory_symlink(fs::absolute(target), folder / name);
+    flags += fmt::format("-L{0} -Wl,-rpath,$ORIGIN/{0}\n", name);
+  }
+  return flags;
 }
 
 }  // namespace
@@ -42,19 +54,22 @@ staged_paths::staged_paths(fs::path in_folder, const build_request& request)
     links.emplace_back(fmt::format("folder{}", links.size()), target);
   };
   for (const fs::path& source : request.sources) {
-    copies.emplace_back(fmt::format("source{}/{}", copies.size(), plain_name(source)), source);
+    copies.emplace_back(
+        fmt::format("source{}/{}", copies.size(), plain_name(source, request.all_sources_are_cuda)),
+        source);
     add_link(source.has_parent_path() ? source.parent_path() : ".");
   }
   std::ranges::for_each(request.include_folders, add_link);
 }
 
-void staged_paths::create(const std::vector<std::string>& macros) const {
+void staged_paths::create(const build_request& request) const {
+  const overlay files(folder / "overlay", request);
   for (const auto& [name, source] : copies) {
     fs::create_directory((folder / name).parent_path());
-    write_file(folder / name, contents_of(source));
+    write_file(folder / name, files.contents_of(source));
   }
   for (const auto& [name, target] : links)
-    fs::create_directory_symlink(fs::absolute(target / "."), folder / name);
+    fs::create_directory_symlink(files.path_of(target), folder / name);
   std::ostringstream flags;
   const auto add_name = [&](const std::string& staged, const fs::path& path) {
     flags << std::quoted(fmt::format("-fmacro-prefix-map={}={}", staged, path.string())) << '\n';
@@ -62,7 +77,8 @@ void staged_paths::create(const std::vector<std::string>& macros) const {
   for (const auto& [name, source] : copies) add_name(name, source);
   for (const auto& [name, target] : links) add_name(name + '/', target / "");
   write_file(folder / file_names_flags, flags.str());
-  write_file(folder / macros_header, definitions_of(macros));
+  write_file(folder / library_folders_flags, link_library_folders(folder, request));
+  write_file(folder / macros_header, definitions_of(request));
 }
 
 fs::path staged_paths::original(const fs::path& seen) const {

@@ -13,12 +13,15 @@ class staged_paths {
   // The host compiler's flags that make __FILE__ name the originals.
   static constexpr const char* file_names_flags = "file_names";
 
+  // Its flags for finding libraries, at the link and when the program starts.
+  static constexpr const char* library_folders_flags = "library_folders";
+
   staged_paths() = default;
   staged_paths(std::filesystem::path folder, const build_request& request);
 
-  // Makes the copies, the links, those flags and, last of all, the header that defines these
-  // macros.
-  void create(const std::vector<std::string>& macros) const;
+  // Makes the copies, the links, those flags and, last of all, the header with the request's macros
+  // and prelude.
+  void create(const build_request& request) const;
 
   // The user's own path for one that the compiler saw.
   [[nodiscard]] std::filesystem::path original(const std::filesystem::path& seen) const;

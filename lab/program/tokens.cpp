@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <string>
 
 namespace lanewise::lab {
 namespace {
@@ -18,6 +19,10 @@ std::size_t length_through(std::string_view text, std::string_view end) {
 std::size_t first_length(std::string_view text) {
   if (text.starts_with("//")) return std::min(text.find('\n'), text.size());
   if (text.starts_with("/*")) return length_through(text, "*/");
+  if (text.starts_with("R\"") && text.find('(') != std::string_view::npos) {
+    const std::string end = ')' + std::string(text.substr(2, text.find('(') - 2)) + '"';
+    return length_through(text, end);
+  }
   if (text.starts_with("\\\r\n")) return 3;
   if (text.starts_with("\\\n") || text.starts_with("::") || text.starts_with("==")) return 2;
   std::size_t length = 1;
