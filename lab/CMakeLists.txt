@@ -42,7 +42,8 @@ lanewise_add_unit(lanewise_sizes sizes COLD
 target_link_libraries(lanewise_sizes PUBLIC lanewise_program lanewise_report)
 
 lanewise_add_unit(lanewise_check check COLD
-  check/acceptances.cpp check/check.cpp check/event_log.cpp check/findings.cpp check/host_lines.cpp
+  check/acceptances.cpp check/check.cpp check/event_log.cpp check/expanded_sources.cpp
+  check/findings.cpp check/host_lines.cpp
   check/kernel_choice.cpp check/library_code.cpp check/outcome.cpp check/page.cpp check/print.cpp
   check/print_json.cpp check/profile.cpp check/refusals.cpp check/result_use.cpp check/sarif.cpp
   check/test_case.cpp check/touch_plot.cpp check/vector_lines.cpp)

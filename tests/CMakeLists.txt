@@ -49,7 +49,7 @@ if(LANEWISE_LAB)
   add_test_program(lab_tests)
   lanewise_add_unit(lab_tests engine COLD lab/engine_test.cu)
   lanewise_add_unit(lab_tests lab COLD
-    lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp
+    lab/check_report_test.cpp lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp
     sim/checker_test.cpp sim/parser_test.cpp sim/source_text_test.cpp)
   target_link_libraries(lab_tests PRIVATE lanewise_studies lanewise_check lanewise_sim)
   target_compile_definitions(lab_tests PRIVATE

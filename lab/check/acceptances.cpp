@@ -129,7 +129,11 @@ void acceptances::add_notes(const std::set<std::filesystem::path>& files, check_
   for (const std::filesystem::path& file : files) comments_in(file);
   for (const auto& [path, file] : files_) {
     for (const acceptance& one : file.comments) {
-      if (!one.used) report.add_note({why_idle(one), location{file.name, one.comment_line}});
+      // A run that was cut short may not have come to the line.
+      const bool may_be_needed =
+          !report.why_not_judged.empty() && kind_named(one.kind) && !one.refused;
+      if (one.used || may_be_needed) continue;
+      report.add_note({why_idle(one), location{file.name, one.comment_line}});
     }
   }
 }

@@ -40,7 +40,7 @@ class checked_run {
                         .kernels_launched = count_chosen(options_.kernels, log_.launched)};
     add_unset_variables(program_, report);
     const std::optional<location> last_refusal =
-        add_refusals(log_.refusals, program_.paths, outcome.failed(), report);
+        add_refusals(log_.refusals, program_, outcome.failed(), report);
     for (const sim::event::finding& one : log_.findings)
       add_finding(one, program_.paths, vectors_, report);
     add_outcome(outcome, log_, program_, last_refusal, report);

@@ -35,7 +35,8 @@ check_finding located(const sim::event::finding& one, const staged_paths& paths)
                      .kernel = one.kernel,
                      .by = one.by,
                      .device_stack = user_calls_on_device(one.device_stack, paths),
-                     .touches = one.touches};
+                     .touches = one.touches,
+                     .ends_launch = one.ends_launch};
   for (sim::event::touch& touch : made.touches) touch.file = paths.original(touch.file);
   if (one.buffer) made.buffer = located(*one.buffer, paths);
   if (one.launch) {

@@ -1,6 +1,7 @@
 // Finds the user's own lines for the simulator's places and the host's stacks.
 #pragma once
 
+#include "lab/check/expanded_sources.hpp"
 #include "lab/check/report.hpp"
 #include "lab/program/staged_paths.hpp"
 #include "sim/events/events.hpp"
@@ -23,6 +24,6 @@ std::optional<location> location_of(const sim::event::place& place, const staged
 // Whether the source drops what the runtime's function returned, there or in the wrappers that
 // return it in turn.
 bool drops_result(std::string function, const sim::event::host_stack& frames,
-                  const staged_paths& paths);
+                  const staged_paths& paths, expanded_sources& sources);
 
 }  // namespace lanewise::lab

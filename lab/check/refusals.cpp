@@ -5,25 +5,32 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace lanewise::lab {
 
 std::optional<location> add_refusals(const std::vector<logged_refusal>& refusals,
-                                     const staged_paths& paths, bool program_failed,
+                                     const built_program& program, bool program_failed,
                                      check_report& report) {
+  const staged_paths& paths = program.paths;
+  expanded_sources sources(program.request);
   std::optional<location> last_handled;
   for (const auto& [refused, fetches] : refusals) {
     const std::optional<location> at = user_line_in(refused.at, paths, "here");
     const std::string message =
         fmt::format("{} fails with {}: {}", refused.call, refused.error, refused.why);
-    const bool fetched = std::ranges::any_of(
-        fetches, [&](const auto& fetch) { return !drops_result(fetch.call, fetch.at, paths); });
+    bool fetched = false;
+    bool fetched_at_once =
+        false;  // as by a macro that makes the call and then asks for the last error
+    for (const sim::event::error_fetched& fetch : fetches) {
+      if (drops_result(fetch.call, fetch.at, paths, sources)) continue;
+      fetched = true;
+      fetched_at_once |= at && at == user_line_in(fetch.at, paths, "here");
+    }
     // An error that surfaces only at some later check, and ends the program there, was still missed
     // at its own call.
-    const bool ignored = refused.has_result ? drops_result(refused.call, refused.at, paths) &&
-                                                  (!fetched || program_failed)
-                                            : !fetched;
+    const bool missed = !fetched || (program_failed && !fetched_at_once);
+    const bool ignored = refused.has_result
+                             ? missed && drops_result(refused.call, refused.at, paths, sources)
+                             : !fetched;
     if (ignored) {
       report.findings.push_back({sim::finding_kind::api_error,
                                  message + ". The program ignores this",

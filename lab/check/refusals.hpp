@@ -3,13 +3,13 @@
 
 #include "lab/check/event_log.hpp"
 #include "lab/check/report.hpp"
-#include "lab/program/staged_paths.hpp"
+#include "lab/program/compile.hpp"
 
 namespace lanewise::lab {
 
 // Returns the line of the last one that the program handled, which may be why it failed.
 std::optional<location> add_refusals(const std::vector<logged_refusal>& refusals,
-                                     const staged_paths& paths, bool program_failed,
+                                     const built_program& program, bool program_failed,
                                      check_report& report);
 
 }  // namespace lanewise::lab

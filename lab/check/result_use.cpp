@@ -14,6 +14,13 @@ bool is_statement_keyword(std::string_view word) {
   return word == "return" || word == "else" || word == "do";
 }
 
+// The runtime's header renames some functions, as in cudaMemcpy_ptds.
+bool is_spelling_of(std::string_view word, std::string_view name) {
+  if (!word.starts_with(name)) return false;
+  const std::string_view suffix = word.substr(name.size());
+  return suffix.empty() || suffix.starts_with("_v2") || suffix == "_ptds" || suffix == "_ptsz";
+}
+
 class reader {
  public:
   explicit reader(std::string_view source) : tokens_(tokens_of(source)) {}
@@ -68,7 +75,8 @@ class reader {
   }
 
   [[nodiscard]] std::optional<result_use> of_call(std::size_t at, std::string_view name) const {
-    if (text(at) == name && (text(at + 1) == "(" || text(at + 1) == "<")) return of_expression(at);
+    if (is_spelling_of(text(at), name) && (text(at + 1) == "(" || text(at + 1) == "<"))
+      return of_expression(at);
     for (std::size_t macro = 2; macro < at; ++macro) {
       if (text(macro) != text(at) || text(macro - 1) != "define") continue;
       const std::size_t body = text(macro + 1) == "(" ? closing(tokens_, macro + 1) + 1 : macro + 1;
@@ -103,7 +111,10 @@ class reader {
   }
 
   [[nodiscard]] result_use of_expression(std::size_t first) const {
-    const std::size_t at = before_callee(first);
+    std::size_t at = before_callee(first);
+    std::size_t end = closing_of_call(first) + 1;
+    // Macros put parentheses around their arguments. After a name or a cast they mean more.
+    for (; text(at) == "(" && text(end) == ")" && is_statement_start(at); ++end) at = before(at);
     const std::string_view lead = text(at);
     if (lead == "return") return result_use::returned;
     if (lead == "=") return of_variable(at - 1);
@@ -111,8 +122,13 @@ class reader {
     const bool starts_statement = lead == ";" || lead == "{" || lead == "}" || lead == "else" ||
                                   (lead == ")" && text(at - 1) != "void") ||
                                   (lead == ":" && is_label(at));
-    const bool is_whole = text(closing_of_call(first) + 1) == ";";
+    const bool is_whole = text(end) == ";";
     return starts_statement && is_whole ? result_use::dropped : result_use::maybe_tested;
+  }
+
+  [[nodiscard]] bool is_statement_start(std::size_t at) const {
+    const std::string_view lead = text(before(at));
+    return lead == ";" || lead == "{" || lead == "}" || is_statement_keyword(lead);
   }
 
   [[nodiscard]] std::size_t closing_of_call(std::size_t at) const {

@@ -22,10 +22,10 @@ constexpr std::int64_t widest_whole_run = 16;
 class touch_grid {
  public:
   touch_grid(const std::vector<touch>& touches, const buffer_facts& buffer)
-      : touches_(touches), array_(buffer.item ? buffer.item->array : buffer.name) {
+      : touches_(touches), buffer_(buffer) {
     if (buffer.item && buffer.item->bytes != 0) {
       item_bytes_ = static_cast<std::int64_t>(buffer.item->bytes);
-      first_index_ = buffer.item->first_index;
+
     } else {
       item_bytes_ = std::max(std::ranges::min(touches, {}, &touch::bytes).bytes, 1U);
     }
@@ -75,6 +75,23 @@ class touch_grid {
     return item != columns_.begin()->first && !columns_.contains(item - 1);
   }
 
+  // Its index, or its offset in bytes if the items' type is not known.
+  [[nodiscard]] std::int64_t label_of(std::int64_t item) const {
+    return buffer_.item ? item + buffer_.item->first_index : item * item_bytes_;
+  }
+
+  [[nodiscard]] std::string item_name(std::int64_t item) const {
+    return buffer_.item ? fmt::format("{}[{}]", buffer_.item->array, label_of(item))
+                        : fmt::format("offset {}", label_of(item));
+  }
+
+  [[nodiscard]] std::string axis_title() const {
+    if (!buffer_.item)
+      return fmt::format("Offset in {}, of {}", buffer_.name, count_of(buffer_.bytes, "byte"));
+    return fmt::format("Index in {}, of {}", buffer_.item->array,
+                       count_of(buffer_.item->count, "item"));
+  }
+
   [[nodiscard]] std::string legend() const {
     std::string text;
     for (int x = 0; const auto& [style, meaning] :
@@ -86,10 +103,8 @@ class touch_grid {
           style, x + 1, x + 18, meaning);
       x += 120;
     }
-    return text + fmt::format(R"(<text x="{}" y="38">{}: {} of {}</text>)", left_margin,
-                              escaped(array_),
-                              count_of(static_cast<std::uint64_t>(item_count_), "item"),
-                              count_of(static_cast<std::uint64_t>(item_bytes_), "byte"));
+    return text +
+           fmt::format(R"(<text x="{}" y="38">{}</text>)", left_margin, escaped(axis_title()));
   }
 
   [[nodiscard]] std::string bounds() const {
@@ -106,7 +121,7 @@ class touch_grid {
       if (follows_gap(item))
         text += fmt::format(R"(<text x="{}" y="{}">…</text>)", x - cell + 2, top_margin - 5);
       text += fmt::format(R"svg(<text transform="translate({} {}) rotate(-90)">{}</text>)svg",
-                          x + cell - 3, top_margin - 5, item + first_index_);
+                          x + cell - 3, top_margin - 5, label_of(item));
     }
     return text;
   }
@@ -128,9 +143,8 @@ class touch_grid {
     const int inset = one.writes ? 3 : 1;
     const int x = columns_.at(first) + inset;
     const char* action = one.writes ? "write" : "read";
-    const std::string title =
-        fmt::format("{} of {}[{}] by {}, at {}", action, array_, first + first_index_,
-                    thread_text(one.by), file_and_line({one.file, one.line}));
+    const std::string title = fmt::format("{} of {} by {}, at {}", action, item_name(first),
+                                          thread_text(one.by), file_and_line({one.file, one.line}));
     return fmt::format(
         "\n"
         R"(<rect class="{}{}" x="{}" y="{}" width="{}" height="{}"><title>{}</title></rect>)",
@@ -139,9 +153,9 @@ class touch_grid {
   }
 
   const std::vector<touch>& touches_;
-  std::string array_;
+  const buffer_facts& buffer_;
   std::int64_t item_bytes_ = 1;
-  std::int64_t first_index_ = 0;
+
   std::int64_t item_count_ = 0;
   std::map<std::int64_t, int> columns_;                                // each item's left edge
   std::map<std::pair<sim::coordinates, sim::coordinates>, int> rows_;  // each thread's top edge

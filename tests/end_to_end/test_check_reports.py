@@ -4,7 +4,14 @@ import json
 
 from running import InAFolder, class_folder, findings_in, line_marked
 
+MACROS = """
+#define UNCHECKED(call) (call)
+#define IGNORE(call) (void)(call)
+#define TRY(call) do { if (call) cudaGetLastError(); } while (0)
+"""
+
 SOURCE = """
+#include "macros.h"
 #include <functional>
 #include <string>
 __device__ int item_of(const int* items, int i) {
@@ -50,9 +57,12 @@ int main(int, char** arguments) {
     clear();
     stored();
     memory.clear(in);
+    UNCHECKED(cudaMemset(in, 0, 999));  // macro
   }
   if (wanted == "tests") {
     (void)clear();
+    IGNORE(cudaMemset(in, 0, 999));
+    TRY(cudaMemset(in, 0, 999));
     if (stored() == cudaSuccess) return 1;
     if (memory.clear(in) == cudaSuccess) return 1;
   }
@@ -76,6 +86,7 @@ class Reports(InAFolder):
         cls.program = cls.project / "my src" / "a.cu"
         cls.program.parent.mkdir()
         cls.program.write_text(SOURCE)
+        cls.program.with_name("macros.h").write_text(MACROS)
         (cls.project / ".git").mkdir()
 
     def run_case(self, name, *flags):
@@ -111,9 +122,9 @@ class Reports(InAFolder):
         self.assertEqual((done.returncode, findings_in(report)), (1, [("program-failed", None)]))
         self.assertIn("`program-failed` cannot be accepted", done.stderr)
 
-    def test_a_result_is_followed_through_lambdas_and_methods(self):
+    def test_a_result_is_followed_through_lambdas_methods_and_macros(self):
         _, report = self.run_case("drops")
-        wanted = [("api-error", line(mark)) for mark in ("lambda", "stored", "method")]
+        wanted = [("api-error", line(mark)) for mark in ("lambda", "stored", "method", "macro")]
         self.assertEqual(findings_in(report), wanted)
         done, _ = self.run_case("tests")
         self.assertEqual(done.returncode, 0, done.stderr)

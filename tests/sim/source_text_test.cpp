@@ -1,6 +1,7 @@
 #include "lab/program/source_text.hpp"
 
 #include "lab/check/event_log.hpp"
+#include "lab/check/expanded_sources.hpp"
 #include "lab/check/result_use.hpp"
 #include "lab/program/resources.hpp"
 
@@ -50,6 +51,14 @@ TEST(ResultUse, IsFollowedThroughObjectsAndVariables) {
     EXPECT_EQ(on_line_2(source), result_use::maybe_tested) << source;
   }
   EXPECT_EQ(on_line_2("{\nreturn ::pool::cudaFree(p); }"), result_use::returned);
+}
+
+TEST(ResultUse, IsReadFromWhatThePreprocessorMakes) {
+  const auto files = files_in_expansion(
+      "# 1 \"a.cu\"\n{\n# 1 \"b.h\" 1\nint b;\n# 2 \"a.cu\" 2\n(cudaFree_ptsz(\n"
+      "# 2 \"a.cu\" 3 4\n__null\n# 2 \"a.cu\"\n));\n(void)(cudaFree(p));\n");
+  EXPECT_EQ(use_of_result(files.at("a.cu"), 2, "cudaFree"), result_use::dropped);
+  EXPECT_EQ(use_of_result(files.at("a.cu"), 3, "cudaFree"), result_use::maybe_tested);
 }
 
 TEST(SourceText, ControlCharactersCannotReachATerminal) {
