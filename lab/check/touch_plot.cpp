@@ -13,7 +13,7 @@ using sim::event::touch;
 // In pixels.
 constexpr int cell = 14;
 constexpr int left_margin = 230;
-constexpr int top_margin = 120;
+constexpr int top_margin = 110;
 constexpr int least_width = 640;
 
 // A copy's range may be far wider than a page, so only its two ends get columns.
@@ -42,7 +42,7 @@ class touch_grid {
       for (const touch& one : touches_) marks += one.at_fault == at_fault ? mark(one) : "";
     }
     return fmt::format(
-        R"(<svg class="touches" role="img" style="width:{}px;height:{}px">{}{}{}{}{}</svg>)",
+        R"(<svg class="touches" role="img" viewBox="0 0 {0} {1}" style="max-width:{0}px">{2}{3}{4}{5}{6}</svg>)",
         std::max(right_ + cell, least_width), bottom_ + cell, legend(), bounds(), column_labels(),
         row_labels(), marks);
   }

@@ -40,7 +40,7 @@ pre span::before { counter-increment: line; content: counter(line); display: inl
 pre.plain { padding: .8rem; white-space: pre-wrap; overflow-wrap: anywhere }
 figure { margin: 1rem 0 } figcaption { color: var(--faint) }
 .touches .inside { fill: var(--rule); opacity: .6 } .touches .bound { stroke: var(--ink); stroke-width: 1.5 }
-.touches .row { stroke: var(--faint); opacity: .2 }
+.touches { height: auto } .touches .row { stroke: var(--faint); opacity: .2 }
 .touches .fault { --mark: var(--fault) }
 .touches .read { fill: transparent; stroke: var(--mark); stroke-width: 1.5 } .touches .write { fill: var(--mark) }
 )";
