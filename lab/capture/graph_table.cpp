@@ -50,13 +50,21 @@ cudaError_t launch_piece(const graph_piece& piece, cudaStream_t stream) {
   return recorder::get().launch(call_for(piece.lone_kernel, stream, attributes), forward);
 }
 
-std::set<cudaGraphNode_t> first_launches_in(const graph_copy& graph) {
+// None if it has nothing new. Otherwise its early repeats are among them, so that the recorder sees
+// the whole of a sequence of kernels.
+std::set<cudaGraphNode_t> kernels_to_watch(const graph_copy& graph) {
+  constexpr std::size_t most_repeats_watched = 256;
   std::set<cudaGraphNode_t> nodes;
-  std::set<const void*> functions;
+  bool any_awaited = false;
   for (cudaGraphNode_t one : graph.kernels()) {
-    const void* function = parameters_of(one).func;
-    if (recorder::get().awaits(function) && functions.insert(function).second) nodes.insert(one);
+    std::vector<cudaLaunchAttribute> attributes;
+    const launch_call call = call_for(one, nullptr, attributes);
+    const bool awaited = recorder::get().awaits(call);
+    any_awaited |= awaited;
+    if (awaited || (call.function != nullptr && nodes.size() < most_repeats_watched))
+      nodes.insert(one);
   }
+  if (!any_awaited) nodes.clear();
   return nodes;
 }
 
@@ -108,8 +116,8 @@ std::vector<graph_piece> graph_table::pieces_of(entry& graph) {
   const own_calls unnoticed;
   try {
     if (!graph.copy) throw cannot_judge(graph.no_copy_because);
-    const std::set<cudaGraphNode_t> first_launches = first_launches_in(*graph.copy);
-    if (!first_launches.empty()) return graph.copy->cut_around(first_launches);
+    const std::set<cudaGraphNode_t> watched = kernels_to_watch(*graph.copy);
+    if (!watched.empty()) return graph.copy->cut_around(watched);
   } catch (const std::runtime_error& failure) {
     recorder::get().report_gap(std::string("the kernels of a graph were not recorded, because ") +
                                failure.what());

@@ -38,36 +38,13 @@ std::string error_text(cudaError_t status) {
   return fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
 }
 
-void describe_shape(launch_record& record, const launch_call& call) {
-  const cudaLaunchConfig_t& shape = call.shape;
-  record.grid = {shape.gridDim.x, shape.gridDim.y, shape.gridDim.z};
-  record.block = {shape.blockDim.x, shape.blockDim.y, shape.blockDim.z};
-  record.shared_bytes = shape.dynamicSmemBytes;
-  record.cooperative = call.cooperative;
-  for (const cudaLaunchAttribute& one : std::span(shape.attrs, shape.numAttrs)) {
-    if (one.id == cudaLaunchAttributeCooperative) record.cooperative = one.val.cooperative != 0;
-    if (one.id != cudaLaunchAttributeClusterDimension) continue;
-    const auto& [x, y, z] = one.val.clusterDim;
-    if (x * y * z > 1) record.cluster = {x, y, z};
-  }
-}
-
-void copy_arguments(launch_record& record, const void* function, const launch_call& call) {
-  std::size_t offset = 0;
-  std::size_t bytes = 0;
-  for (std::size_t i = 0; cudaFuncGetParamInfo(function, i, &offset, &bytes) == cudaSuccess; ++i) {
-    const void* value = nullptr;
-    if (call.arguments != nullptr) value = call.arguments[i];
-    if (call.packed_arguments != nullptr) value = call.packed_arguments + offset;
-    if (value == nullptr) throw cannot_judge("it was launched without its arguments");
-    std::memcpy(record.parameters.emplace_back(bytes).data(), value, bytes);
-  }
-}
-
 }  // namespace
 
 recorder::recorder()
     : store_(setting(folder_setting, ""), std::stoull(setting(limit_setting, "0"))),
+      order_(store_.folder() / order_file),
+      most_shapes_(std::stoull(setting(shapes_setting, "1"))),
+      run_(std::stoull(setting(run_setting, "0"))),
       events_(std::getenv(sim::setting::channel)) {}
 
 recorder& recorder::get() {
@@ -82,8 +59,8 @@ void recorder::add_module(void** handle, const std::byte* fatbin) {
 
 void recorder::add_kernel(void** home, const void* function, const char* name) {
   const std::scoped_lock lock(mutex_);
-  kernels_.try_emplace(function, function, home, name,
-                       sim::ptx::is_library_kernel(sim::ptx::readable_name(name)));
+  if (!sim::ptx::is_library_kernel(sim::ptx::readable_name(name)))
+    kernels_.try_emplace(function, function, home, name);
 }
 
 void recorder::add_handle(const void* handle, const void* function) {
@@ -141,84 +118,137 @@ void recorder::show_life() {
 
 void recorder::report_gap(const std::string& why) {
   const std::scoped_lock lock(mutex_);
-  write_or_stop(store_.folder() / gap_file, why);
+  or_stop([&] { write_message(store_.folder() / gap_file, why); });
 }
 
 // To go on would make it seem that a kernel was never launched.
-void recorder::write_or_stop(const std::filesystem::path& file,
-                             const nlohmann::json& message) const {
+void recorder::or_stop(const std::function<void()>& write) const {
   try {
-    write_message(file, message);
+    write();
   } catch (const std::system_error& failure) {
     events_.send(sim::event::stopping{failure.what()});
     _exit(EXIT_FAILURE);
   }
 }
 
-recorder::kernel* recorder::awaited(const void* function) {
+std::filesystem::path recorder::record_file(std::uint64_t id) const {
+  return store_.folder() / fmt::format("{:020}{}", id, record_extension);
+}
+
+void recorder::write_record(const launch_record& record) const {
+  or_stop([&] { write_message(record_file(record.id), record); });
+}
+
+recorder::kernel* recorder::own_kernel(const void* function) {
   const auto handle = functions_by_handle_.find(function);
   const auto found =
       kernels_.find(handle != functions_by_handle_.end() ? handle->second : function);
-  return found == kernels_.end() || found->second.seen ? nullptr : &found->second;
+  return found == kernels_.end() ? nullptr : &found->second;
 }
 
-bool recorder::awaits(const void* function) {
+std::span<const parameter_layout> recorder::layout_of(kernel& launched) {
+  if (!launched.layout) {
+    const own_calls unnoticed;
+    launched.layout = parameters_of_kernel(launched.function);
+  }
+  return *launched.layout;
+}
+
+bool recorder::is_new(const kernel& launched, const launch_key& key) const {
+  return !launched.shapes.contains(key.shape) &&
+         launched.shapes.size() < most_shapes_ + most_shapes_named;
+}
+
+bool recorder::awaits(const launch_call& call) {
   const std::scoped_lock lock(mutex_);
-  return awaited(function) != nullptr;
+  kernel* launched = own_kernel(call.function);
+  if (launched == nullptr) return false;
+  launch_record record;
+  describe_call(record, call, layout_of(*launched));
+  return is_new(*launched, key_of(record, layout_of(*launched), allocations_));
 }
 
-// Replaces any earlier record. The clock orders the launches of all of the program's processes.
-void recorder::start_record_file(kernel& launched) {
+// Replaces the record of a refusal by a graph. The clock orders the launches of all processes.
+void recorder::start_record(launch_record& record, kernel& launched) {
   std::error_code absent;
-  std::filesystem::remove(launched.record_file, absent);
+  if (launched.shapes.empty()) std::filesystem::remove(record_file(launched.last_record), absent);
   const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  launched.record_file = store_.folder() / fmt::format("{:020}{}", now, record_extension);
+  record.id = launched.last_record = static_cast<std::uint64_t>(now);
+  if (launched.shapes.empty()) launched.first_record = record.id;
+  record.first_id = launched.first_record;
+  record.run = run_;
+  record.kernel = launched.name;
 }
 
 void recorder::refused_by_graph(const void* function, cudaError_t status) {
   const std::scoped_lock lock(mutex_);
-  kernel* refused = awaited(function);
-  if (refused == nullptr) return;
+  kernel* refused = own_kernel(function);
+  if (refused == nullptr || !refused->shapes.empty()) return;
   launch_record record;
-  record.kernel = refused->name;
   record.not_saved_because = "it was refused as a node of a graph: " + error_text(status);
-  start_record_file(*refused);
-  write_or_stop(refused->record_file, record);
+  start_record(record, *refused);
+  write_record(record);
+}
+
+// A shape with no record of its own counts as the last that has one, which is past the limit too.
+void recorder::log_repeat(const kernel& launched, const launch_key& key) {
+  using enum order_entry::kind;
+  const auto known = launched.shapes.find(key.shape);
+  order_entry entry{launched.last_record, repeat_on_other_memory};
+  if (known != launched.shapes.end())
+    entry = {known->second.record,
+             known->second.places == key.places ? repeat : repeat_on_other_memory};
+  or_stop([&] { order_.add(entry); });
 }
 
 cudaError_t recorder::launch(const launch_call& call, const std::function<cudaError_t()>& forward) {
   std::unique_lock lock(mutex_);
   show_life();
-  kernel* launched = awaited(call.function);
-  if (launched == nullptr) {
+  const auto pass_on = [&] {
     lock.unlock();
     return forward();
-  }
+  };
+  kernel* launched = own_kernel(call.function);
+  if (launched == nullptr) return pass_on();
   if (is_being_captured(call.shape.stream)) {
     const cudaError_t status = forward();
     if (status != cudaSuccess) refused_by_graph(call.function, status);
     return status;
   }
-  launched->seen = true;
-  start_record_file(*launched);
   launch_record record;
-  record.kernel = launched->name;
-  describe_shape(record, call);
-  record.not_saved_because = failure_of([&] { save_start(record, *launched, call); });
-  write_or_stop(launched->record_file, record);
+  describe_call(record, call, layout_of(*launched));
+  const launch_key key = key_of(record, layout_of(*launched), allocations_);
+  if (!is_new(*launched, key)) {
+    log_repeat(*launched, key);
+    return pass_on();
+  }
+  start_record(record, *launched);
+  launched->shapes[key.shape] = {record.id, key.places};
+  or_stop([&] { order_.add({record.id}); });
+  if (launched->shapes.size() <= most_shapes_)
+    return save_launch(record, *launched, call.shape.stream, forward);
+  record.not_saved_because =
+      fmt::format("only {} shapes of a kernel are recorded; raise --max-shapes", most_shapes_);
+  write_record(record);
+  return pass_on();
+}
+
+cudaError_t recorder::save_launch(launch_record& record, kernel& launched, cudaStream_t stream,
+                                  const std::function<cudaError_t()>& forward) {
+  record.not_saved_because = failure_of([&] { save_start(record, launched, stream); });
+  write_record(record);
 
   const cudaError_t status = forward();
   if (status != cudaSuccess) record.refusal = error_text(status);
   // If the kernel has crashed, it leaves no results, and its replay will show why.
-  if (record.not_saved_because.empty())
-    failure_of([&] { note_results(record, call.shape.stream); });
+  if (record.not_saved_because.empty()) failure_of([&] { note_results(record, stream); });
   record.finished = true;
-  write_or_stop(launched->record_file, record);
+  write_record(record);
   return status;
 }
 
-void recorder::save_start(launch_record& record, const kernel& launched, const launch_call& call) {
-  if (const cudaError_t status = wait_for_device(call.shape.stream); status != cudaSuccess)
+void recorder::save_start(launch_record& record, kernel& launched, cudaStream_t stream) {
+  if (const cudaError_t status = wait_for_device(stream); status != cudaSuccess)
     throw cannot_judge(
         fmt::format("an earlier kernel had crashed the GPU: {}", cudaGetErrorString(status)));
   const debug::address on_host = debug::address_of(launched.function).value_or(debug::address{});
@@ -230,9 +260,12 @@ void recorder::save_start(launch_record& record, const kernel& launched, const l
   check(cudaFuncGetAttributes(&attributes, launched.function));
   record.most_shared_bytes = attributes.maxDynamicSharedSizeBytes;
   record.shared_carveout = attributes.preferredShmemCarveout;
-  copy_arguments(record, launched.function, call);
+  if (record.parameters.size() != layout_of(launched).size())
+    throw cannot_judge("it was launched without its arguments");
   record.buffers = variables_of(launched.module);
-  save_reachable(record);
+  for (saved_buffer& one : record.buffers) one.module = record.module;
+  using enum snapshot_store::claim;
+  save_reachable(record, launched.shapes.size() > 1 ? further_shape : first_launch);
 }
 
 void recorder::note_results(launch_record& record, cudaStream_t stream) {
@@ -258,7 +291,7 @@ std::vector<saved_buffer> recorder::variables_of(void** handle) {
 }
 
 // Any aligned word that falls in an allocation counts as a pointer here. Types narrow that later.
-void recorder::save_reachable(launch_record& record) {
+void recorder::save_reachable(launch_record& record, snapshot_store::claim by) {
   std::set<std::uint64_t> reached;
   const auto follow_pointers = [&](std::span<const std::byte> bytes) {
     if (allocations_.empty()) return;
@@ -269,18 +302,18 @@ void recorder::save_reachable(launch_record& record) {
     for (std::size_t at = 0; at + sizeof(word) <= bytes.size(); at += sizeof(word)) {
       std::memcpy(&word, &bytes[at], sizeof(word));
       if (word - lowest > range) continue;
-      const saved_buffer& nearest = std::prev(allocations_.upper_bound(word))->second;
-      if (word - nearest.address <= nearest.bytes && reached.insert(nearest.address).second)
-        record.buffers.push_back(nearest);
+      const saved_buffer* target = allocation_at(allocations_, word);
+      if (target != nullptr && reached.insert(target->address).second)
+        record.buffers.push_back(*target);
     }
   };
   for (const auto& value : record.parameters) follow_pointers(std::as_bytes(std::span(value)));
   // NOLINTNEXTLINE(modernize-loop-convert): following pointers adds to the buffers
   for (std::size_t i = 0; i < record.buffers.size(); ++i) {
     saved_buffer one = record.buffers[i];
-    store_.require_room(one.bytes);
+    store_.require_room(one.bytes, by);
     one.met = snapshot_store::name_of(one, follow_pointers);
-    store_.save(one);
+    store_.save(one, by);
     record.buffers[i] = one;
     show_life();
   }

@@ -1,7 +1,9 @@
-// Follows a program's allocations, and saves each kernel's first launch with the memory that it
-// met.
+// Follows a program's allocations, and saves each kernel's first launch of each shape with the
+// memory that it met.
 #pragma once
 
+#include "lab/capture/launch_key.hpp"
+#include "lab/capture/order_log.hpp"
 #include "lab/capture/snapshot_store.hpp"
 #include "sim/events/channel.hpp"
 
@@ -10,16 +12,9 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <optional>
 
 namespace lanewise::lab::capture {
-
-struct launch_call {
-  const void* function;  // or the handle that stands for it
-  cudaLaunchConfig_t shape;
-  void** arguments;
-  bool cooperative = false;
-  const std::byte* packed_arguments = nullptr;  // in place of `arguments`, in the device's layout
-};
 
 class recorder {
  public:
@@ -42,10 +37,10 @@ class recorder {
   // During a capture that is forbidden, so it then waits only for this stream.
   cudaError_t wait_for_device(cudaStream_t stream);
 
-  // Whether it is a kernel of the program's own that has yet to run.
-  bool awaits(const void* function);
-  // `forward` makes the real call, whose result this returns. A first launch has finished on
-  // return, unless it only went into a graph.
+  // Whether it would get a record: its kernel is the program's own, and its shape is new.
+  bool awaits(const launch_call& call);
+  // `forward` makes the real call, whose result this returns. A launch that is saved has finished
+  // on return.
   cudaError_t launch(const launch_call& call, const std::function<cudaError_t()>& forward);
   // The kernel is reported as one that cannot be replayed, unless it does run later.
   void refused_by_graph(const void* function, cudaError_t status);
@@ -65,25 +60,42 @@ class recorder {
     std::vector<variable> variables = {};
   };
 
+  struct known_shape {
+    std::uint64_t record;
+    std::vector<std::uint64_t> places;
+  };
+
   struct kernel {
     const void* function;
     void** module;
     std::string name;
-    bool seen = false;
-    std::filesystem::path record_file = {};
+    std::optional<std::vector<parameter_layout>> layout = {};  // read at its first launch
+    std::map<std::vector<std::uint64_t>, known_shape> shapes = {};
+    std::uint64_t first_record = 0;
+    std::uint64_t last_record = 0;
   };
 
   recorder();
-  kernel* awaited(const void* function);
-  void start_record_file(kernel& launched);
-  void write_or_stop(const std::filesystem::path& file, const nlohmann::json& message) const;
-  void save_start(launch_record& record, const kernel& launched, const launch_call& call);
+  kernel* own_kernel(const void* function);
+  static std::span<const parameter_layout> layout_of(kernel& launched);
+  [[nodiscard]] bool is_new(const kernel& launched, const launch_key& key) const;
+  [[nodiscard]] std::filesystem::path record_file(std::uint64_t id) const;
+  void start_record(launch_record& record, kernel& launched);
+  void or_stop(const std::function<void()>& write) const;
+  void write_record(const launch_record& record) const;
+  void log_repeat(const kernel& launched, const launch_key& key);
+  cudaError_t save_launch(launch_record& record, kernel& launched, cudaStream_t stream,
+                          const std::function<cudaError_t()>& forward);
+  void save_start(launch_record& record, kernel& launched, cudaStream_t stream);
   void note_results(launch_record& record, cudaStream_t stream);
   std::vector<saved_buffer> variables_of(void** handle);
-  void save_reachable(launch_record& record);
+  void save_reachable(launch_record& record, snapshot_store::claim by);
 
   std::recursive_mutex mutex_;
   snapshot_store store_;
+  order_log order_;
+  std::size_t most_shapes_;
+  std::size_t run_;
   sim::event_sender events_;
   std::chrono::steady_clock::time_point last_sign_of_life_;
   std::uint64_t serials_ = 0;
@@ -91,7 +103,7 @@ class recorder {
   std::map<void**, module> modules_;
   std::map<const void*, kernel> kernels_;
   std::map<const void*, const void*> functions_by_handle_;
-  std::map<std::uint64_t, saved_buffer> allocations_;  // by address
+  allocation_table allocations_;
 };
 
 }  // namespace lanewise::lab::capture

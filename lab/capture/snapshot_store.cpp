@@ -52,7 +52,8 @@ void write_once(const fs::path& file, const std::function<void(std::ostream&)>& 
 
 }  // namespace
 
-void snapshot_store::require_room(std::uint64_t bytes) const {
+void snapshot_store::require_room(std::uint64_t bytes, claim by) const {
+  if (by == claim::further_shape) bytes *= 2;
   if (bytes <= most_bytes_) return;
   throw cannot_judge(fmt::format("the snapshots need at least {} MiB; raise --max-snapshot",
                                  ((bytes - 1) >> 20) + 1));
@@ -67,9 +68,9 @@ std::string snapshot_store::name_of(const saved_buffer& source, const piece_acti
   return fmt::format("{}-{:016x}", source.bytes, hash);
 }
 
-void snapshot_store::save(const saved_buffer& source) {
+void snapshot_store::save(const saved_buffer& source, claim by) {
   write_once(folder_ / source.met, [&](std::ostream& stream) {
-    require_room(bytes_saved_ + source.bytes);
+    require_room(bytes_saved_ + source.bytes, by);
     for_pieces(source, [&](std::span<const std::byte> piece) { stream << as_text(piece); });
     bytes_saved_ += source.bytes;
   });
@@ -78,7 +79,8 @@ void snapshot_store::save(const saved_buffer& source) {
 std::string snapshot_store::save_module(const std::byte* fatbin) {
   using header = std::span<const std::byte, sim::ptx::fatbin_header_bytes>;
   const std::span whole(fatbin, sim::ptx::fatbin_bytes(header(fatbin, header::extent)));
-  const std::string name = fmt::format("module-{}", static_cast<const void*>(fatbin));
+  const std::string name =
+      fmt::format("module-{:016x}", std::hash<std::string_view>{}(as_text(whole)));
   write_once(folder_ / name, [&](std::ostream& stream) { stream << as_text(whole); });
   return name;
 }

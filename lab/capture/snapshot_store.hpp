@@ -18,12 +18,14 @@ class snapshot_store {
       : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  void require_room(std::uint64_t bytes) const;
+  // Further shapes of a kernel get only half of the room, so as not to crowd out first launches.
+  enum class claim : bool { first_launch, further_shape };
+  void require_room(std::uint64_t bytes, claim by) const;
 
   // Reads device memory, shows it to `look` in pieces, and returns the name for its contents.
   static std::string name_of(const saved_buffer& source, const piece_action& look);
   // Saves it as `source.met`, unless that is there already.
-  void save(const saved_buffer& source);
+  void save(const saved_buffer& source, claim by);
   // Returns the file's name.
   std::string save_module(const std::byte* fatbin);
 

@@ -26,6 +26,20 @@ const debug::type* or_bytes(const debug::type* known) {
   return known != nullptr ? known : &bytes;
 }
 
+// The debugging information has the names of a template's parameters. For any other kernel, it
+// describes a stub that nvcc wrote, with names such as __cuda_0, so only the source has them.
+std::vector<std::string> names_of_parameters(const debug::signature& known,
+                                             const std::string& kernel) {
+  std::vector<std::string> names = known.names;
+  if (std::ranges::any_of(names, [](const std::string& one) { return one.starts_with("__cuda_"); }))
+    names = parameter_names(contents_of(known.file), known.line, kernel);
+  if (names.size() != known.parameters.size()) names.assign(known.parameters.size(), "");
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) names[i] = fmt::format("parameter {}", i + 1);
+  }
+  return names;
+}
+
 class reader {
  public:
   reader(captured_launch& launch, const ptx::module& code)
@@ -41,11 +55,8 @@ class reader {
       throw cannot_judge("the types of its parameters could not be read");
     launch_.source_file = signature->file;
     launch_.source_line = signature->line;
-    std::vector<std::string> names =
-        parameter_names(contents_of(signature->file), signature->line, launch_.name);
-    if (names.size() != record_.parameters.size()) names.assign(record_.parameters.size(), "");
+    const std::vector<std::string> names = names_of_parameters(*signature, launch_.name);
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i].empty()) names[i] = fmt::format("parameter {}", i + 1);
       for (const debug::field& one : signature->parameters[i]->fields) add_field(i, names[i], one);
     }
     for (std::size_t i = 0; i < record_.buffers.size(); ++i) add_variable(i);
@@ -53,20 +64,10 @@ class reader {
     // NOLINTNEXTLINE(modernize-loop-convert): it grows on the way
     for (std::size_t i = 0; i < launch_.reaches.size(); ++i)
       follow_pointers(reach(launch_.reaches[i]));
-    measure_extents();
+    measure_extents(launch_);
   }
 
  private:
-  void measure_extents() {
-    std::map<std::size_t, std::set<std::uint64_t>> starts;
-    for (const reach& one : launch_.reaches) starts[one.buffer].insert(one.offset);
-    for (reach& one : launch_.reaches) {
-      const std::set<std::uint64_t>& here = starts[one.buffer];
-      const auto next = here.upper_bound(one.offset);
-      one.bytes = (next != here.end() ? *next : launch_.buffer_of(one).bytes) - one.offset;
-    }
-  }
-
   [[nodiscard]] std::optional<std::size_t> buffer_at(std::uint64_t address) const {
     const auto after = by_address_.upper_bound(address);
     if (after == by_address_.begin()) return std::nullopt;
@@ -86,7 +87,7 @@ class reader {
                                                        one.kind == family::pointer ? pointer
                                                        : is_real                   ? real
                                                                                    : integer,
-                                                       0);
+                                                       one.kind, 0);
       std::memcpy(&added.bits, &value[offset], added.bytes);
       if (added.bytes == word_bytes && !is_real) add_target(added, one.pointee);
     }
@@ -148,6 +149,26 @@ class reader {
 
 }  // namespace
 
+void measure_extents(captured_launch& launch) {
+  std::map<std::size_t, std::set<std::uint64_t>> starts;
+  for (const reach& one : launch.reaches) starts[one.buffer].insert(one.offset);
+  for (reach& one : launch.reaches) {
+    const std::set<std::uint64_t>& here = starts[one.buffer];
+    const auto next = here.upper_bound(one.offset);
+    one.bytes = (next != here.end() ? *next : launch.buffer_of(one).bytes) - one.offset;
+  }
+}
+
+detail::item_type item_type_for(family kind, std::size_t bytes) {
+  using detail::item_kind;
+  return {kind == family::signed_integer        ? item_kind::signed_integer
+          : kind == family::ieee_float          ? item_kind::ieee_float
+          : kind == family::brain_float         ? item_kind::brain_float
+          : kind == family::opaque && bytes > 1 ? item_kind::opaque
+                                                : item_kind::unsigned_integer,
+          bytes, 1};
+}
+
 std::vector<captured_launch> launches_in(const fs::path& folder) {
   std::set<fs::path> files;
   for (const fs::directory_entry& one : fs::directory_iterator(folder)) {
@@ -155,10 +176,12 @@ std::vector<captured_launch> launches_in(const fs::path& folder) {
   }
   std::vector<captured_launch> launches;
   std::map<std::string, std::pair<std::string, ptx::module>> modules;
+  std::map<std::uint64_t, std::size_t> kernels;  // by the id of their first record
   for (const fs::path& file : files) {
     const capture::launch_record record = capture::read_message(file);
     captured_launch& one = launches.emplace_back(ptx::readable_name(record.kernel), record, folder,
                                                  record.not_saved_because);
+    one.kernel = kernels.try_emplace(record.first_id, launches.size() - 1).first->second;
     if (!one.not_replayed_because.empty()) continue;
     try {
       auto& [text, code] = modules[record.module];

@@ -5,6 +5,8 @@
 #include "lab/capture/record.hpp"
 #include "lab/compare/pointer_use.hpp"
 
+#include <lanewise/view.hpp>
+
 namespace lanewise::lab {
 
 // One scalar of the kernel's parameters.
@@ -16,6 +18,7 @@ struct argument {
   std::size_t offset;
   std::size_t bytes;
   family kind;
+  debug::field::family type;
   std::uint64_t bits;
   std::optional<std::size_t> buffer = {};  // that it points into
 };
@@ -28,7 +31,8 @@ struct reach {
   std::uint64_t offset;
   const debug::type* items;
   memory_use use;
-  std::uint64_t bytes = 0;  // up to the next pointer into the same buffer
+  std::uint64_t bytes = 0;       // up to the next pointer into the same buffer
+  bool is_intermediate = false;  // one step of a sequence writes it, and a later one only reads it
 
   [[nodiscard]] bool holds_pointers() const {
     return std::ranges::count(items->fields, debug::field::family::pointer, &debug::field::kind) >
@@ -45,6 +49,9 @@ struct captured_launch {
   std::vector<reach> reaches = {};
   std::string source_file = {};  // as the compiler saw it
   std::uint64_t source_line = 0;
+  std::size_t kernel = 0;  // the index of its kernel's first launch in its run
+  // If it was joined from launches, which then hold the arguments.
+  std::vector<captured_launch> steps = {};
 
   [[nodiscard]] const capture::saved_buffer& buffer_of(const reach& one) const {
     return record.buffers[one.buffer];
@@ -55,6 +62,10 @@ struct captured_launch {
     return found != reaches.end() ? &*found : nullptr;
   }
 };
+
+// Sets the `bytes` of each reach.
+void measure_extents(captured_launch& launch);
+detail::item_type item_type_for(debug::field::family kind, std::size_t bytes);
 
 // In the order of their launches.
 std::vector<captured_launch> launches_in(const std::filesystem::path& folder);

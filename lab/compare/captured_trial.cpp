@@ -1,6 +1,8 @@
 #include "lab/compare/captured_trial.hpp"
 
+#include "lab/compare/buffer_matching.hpp"
 #include "lab/compare/mapped_file.hpp"
+#include "lab/engine/cuda_check.hpp"
 
 #include <cstring>
 
@@ -8,18 +10,53 @@ namespace lanewise::lab {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::item_kind;
 
 constexpr std::int64_t least_ceiling_bytes = std::int64_t{256} << 20;
+// No pointer in the baseline's memory leads to a buffer that a candidate brings along.
+constexpr std::uint64_t unreachable_address = std::uint64_t{1} << 63;
 
 field field_for(const debug::field& one) {
-  using enum debug::field::family;
-  const item_kind kind = one.kind == signed_integer            ? item_kind::signed_integer
-                         : one.kind == ieee_float              ? item_kind::ieee_float
-                         : one.kind == brain_float             ? item_kind::brain_float
-                         : one.kind == opaque && one.bytes > 1 ? item_kind::opaque
-                                                               : item_kind::unsigned_integer;
-  return {{kind, one.bytes, 1}, 0, one.offset, one.path, one.kind == pointer};
+  return {item_type_for(one.kind, one.bytes), 0, one.offset, one.path,
+          one.kind == debug::field::family::pointer};
+}
+
+// A place in one of the trial's buffers.
+struct location {
+  std::size_t buffer;
+  std::uint64_t offset;
+
+  [[nodiscard]] std::byte* in(const arguments& at) const {
+    return static_cast<std::byte*>(at.pointers[buffer]) + offset;
+  }
+};
+
+struct replayed_step {
+  const void* kernel;
+  const capture::launch_record* shape;
+  std::vector<std::vector<std::uint8_t>> values;
+  std::vector<std::pair<const argument*, location>> pointers = {};
+
+  void launch(const arguments& at) const {
+    std::vector<std::vector<std::uint8_t>> relocated = values;
+    for (const auto& [given, target] : pointers) {
+      const auto address = reinterpret_cast<std::uint64_t>(target.in(at));
+      std::memcpy(&relocated[given->parameter][given->offset], &address, sizeof(address));
+    }
+    std::vector<void*> addresses;
+    for (std::vector<std::uint8_t>& value : relocated) addresses.push_back(value.data());
+    launch_as_recorded(kernel, *shape, addresses.data(), at.stream);
+  }
+};
+
+// Another version of a program has its own copy of each __device__ variable.
+struct mirrored_variable {
+  std::byte* own;
+  location baselines;
+  std::size_t bytes;
+};
+
+void copy_on_device(void* target, const void* source, std::size_t bytes, const arguments& at) {
+  if (!at.timed) check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, at.stream));
 }
 
 class builder {
@@ -35,8 +72,9 @@ class builder {
     for (const captured_launch& launch : launches_) {
       for (const reach& one : launch.reaches) {
         // A variable that only a candidate uses is its own affair, as is all that it points to.
-        const bool is_own =
-            one.way.starts_with(launch.record.module) && baseline_.reach_by(one.way) == nullptr;
+        // So is any array of a joined launch that matches none of the baseline's.
+        const bool is_own = (one.way.starts_with(launch.record.module) || !launch.steps.empty()) &&
+                            baseline_.reach_by(one.way) == nullptr;
         if (&launch == &baseline_ || is_own) add_buffer(launch, one.buffer);
       }
     }
@@ -46,11 +84,19 @@ class builder {
   }
 
  private:
+  // A variable has one home, whoever uses it. Joined launches have their own copies of the rest.
+  [[nodiscard]] std::string key_of(const captured_launch& launch, std::size_t index) const {
+    const capture::saved_buffer& saved = launch.record.buffers[index];
+    if (!saved.variable.empty()) return saved.module + saved.variable;
+    return fmt::format("{} {}", launch.steps.empty() ? 0 : &launch - &baseline_, saved.serial);
+  }
+
   void add_buffer(const captured_launch& launch, std::size_t index) {
     const capture::saved_buffer& saved = launch.record.buffers[index];
     std::vector<buffer>& buffers = made_.subject.buffers;
-    if (!by_serial_.try_emplace(saved.serial, buffers.size()).second) return;
+    if (!by_key_.try_emplace(key_of(launch, index), buffers.size()).second) return;
     const contents met = mapped_contents(folder_ / saved.met);
+    const bool is_reachable = &launch == &baseline_ || launch.steps.empty();
     buffers.push_back({"",
                        role::scratch,
                        saved.bytes,
@@ -58,8 +104,8 @@ class builder {
                        met,
                        {},
                        saved.address % machine::alignment,
-                       saved.address,
-                       saved.variable.empty() ? nullptr : modules_.variable(launch.record, saved)});
+                       is_reachable ? saved.address : unreachable_address,
+                       saved.variable.empty() ? nullptr : modules_.variable(saved)});
     made_.baseline_use.emplace_back();
     made_.candidates_use.emplace_back();
     add_sections(launch, index);
@@ -90,13 +136,16 @@ class builder {
   void add_items(const std::string& name, std::size_t start, std::size_t end,
                  const debug::type& items, const std::vector<const reach*>& ways) {
     section part{name, start, (end - start) / items.bytes, items.bytes, {}};
-    std::ranges::transform(items.fields, std::back_inserter(part.fields), field_for);
+    // A section with no fields is all padding, and so is not compared.
+    const bool is_compared = ways.empty() || !is_scratch(launches_, *ways.front());
+    if (is_compared)
+      std::ranges::transform(items.fields, std::back_inserter(part.fields), field_for);
     made_.subject.buffers.back().sections.push_back(part);
     memory_use& by_baseline = made_.baseline_use.back().emplace_back();
     memory_use& by_candidates = made_.candidates_use.back().emplace_back();
     for (const reach* way : ways) {
       for (const captured_launch& launch : launches_) {
-        if (const reach* twin = launch.reach_by(way->way))
+        if (const reach* twin = launch.reach_by(way->way); twin != nullptr && is_compared)
           (&launch == &baseline_ ? by_baseline : by_candidates) |= twin->use;
       }
     }
@@ -104,28 +153,55 @@ class builder {
       add_items("the bytes after " + name, start + part.bytes(), end, {}, {});
   }
 
-  variant::body body_of(const captured_launch& launch) {
-    struct pointer {
-      const argument* given;
-      std::size_t buffer;
-    };
-    std::vector<pointer> pointers;
-    for (const argument& one : baseline_.arguments) {
-      if (one.buffer)
-        pointers.push_back({&one, by_serial_.at(baseline_.record.buffers[*one.buffer].serial)});
+  // Where a pointer of `step`, which is `launch` or one of its steps, leads in the trial.
+  [[nodiscard]] location target_of(const captured_launch& launch, const captured_launch& step,
+                                   const argument& given) const {
+    const capture::saved_buffer& saved = step.record.buffers[given.buffer.value_or(0)];
+    const std::uint64_t offset = given.bits - saved.address;
+    // A pointer to the end of an array goes with that array.
+    const reach* array = nullptr;
+    for (const reach& one : launch.reaches) {
+      if (launch.buffer_of(one).serial != saved.serial || one.offset > offset) continue;
+      if (array == nullptr ||
+          std::pair(one.bytes > 0, one.offset) > std::pair(array->bytes > 0, array->offset))
+        array = &one;
     }
-    return [pointers, kernel = modules_.kernel(launch.record), &own = launch.record,
-            &recorded = baseline_.record](const arguments& at) {
-      std::vector<std::vector<std::uint8_t>> values = recorded.parameters;
-      for (const auto& [given, index] : pointers) {
-        const std::uint64_t address = reinterpret_cast<std::uint64_t>(at.pointers[index]) +
-                                      given->bits -
-                                      recorded.buffers[given->buffer.value_or(0)].address;
-        std::memcpy(&values[given->parameter][given->offset], &address, sizeof(address));
-      }
-      std::vector<void*> addresses;
-      for (std::vector<std::uint8_t>& value : values) addresses.push_back(value.data());
-      launch_as_recorded(kernel, own, addresses.data(), at.stream);
+    if (array == nullptr) throw cannot_judge(fmt::format("`{}` was not recorded", given.name));
+    const reach* twin = baseline_.reach_by(array->way);
+    if (twin == nullptr) return {by_key_.at(key_of(launch, array->buffer)), offset};
+    return {by_key_.at(key_of(baseline_, twin->buffer)), twin->offset + offset - array->offset};
+  }
+
+  // It has the kernel and the shape of `own`, and the arguments of `step`.
+  replayed_step step_for(const capture::launch_record& own, const captured_launch& launch,
+                         const captured_launch& step) {
+    replayed_step made{modules_.kernel(own), &own, step.record.parameters};
+    for (const argument& one : step.arguments) {
+      if (one.buffer) made.pointers.emplace_back(&one, target_of(launch, step, one));
+    }
+    return made;
+  }
+
+  variant::body body_of(const captured_launch& launch) {
+    std::vector<replayed_step> steps;
+    if (launch.steps.empty()) steps.push_back(step_for(launch.record, baseline_, baseline_));
+    for (const captured_launch& step : launch.steps)
+      steps.push_back(step_for(step.record, launch, step));
+    std::vector<mirrored_variable> mirrors;
+    for (const reach& one : launch.reaches) {
+      const capture::saved_buffer& saved = launch.buffer_of(one);
+      const reach* twin = baseline_.reach_by(one.way);
+      if (launch.steps.empty() || saved.variable.empty() || twin == nullptr) continue;
+      if (const std::string key = key_of(baseline_, twin->buffer);
+          key != key_of(launch, one.buffer))
+        mirrors.push_back({modules_.variable(saved), {by_key_.at(key), 0}, saved.bytes});
+    }
+    return [steps, mirrors](const arguments& at) {
+      for (const auto& [own, baselines, bytes] : mirrors)
+        copy_on_device(own, baselines.in(at), bytes, at);
+      for (const replayed_step& step : steps) step.launch(at);
+      for (const auto& [own, baselines, bytes] : mirrors)
+        copy_on_device(baselines.in(at), own, bytes, at);
     };
   }
 
@@ -150,7 +226,7 @@ class builder {
   const fs::path& folder_;
   loaded_modules& modules_;
   captured_trial made_;
-  std::map<std::uint64_t, std::size_t> by_serial_;
+  std::map<std::string, std::size_t> by_key_;
 };
 
 }  // namespace

@@ -14,7 +14,8 @@ struct captured_trial {
   std::vector<std::vector<memory_use>> candidates_use;
 };
 
-// The first launch is the baseline: all get its arguments and its memory. Nothing is expected yet.
+// The first launch is the baseline. All get its memory, and its scalars too unless they are joined
+// launches. Nothing is expected yet.
 captured_trial trial_of(std::span<const captured_launch> launches,
                         const std::filesystem::path& folder, loaded_modules& modules);
 

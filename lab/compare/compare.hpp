@@ -4,12 +4,18 @@
 
 namespace lanewise::lab {
 
+struct program_run {
+  built_program program;
+  run_options options;
+  std::string label = "the program";  // for sentences, as in "run 2" or "old.cu"
+};
+
 struct compare_options {
-  run_options run;
-  std::vector<std::string> kernels;  // none to pair them by their parameters
+  std::vector<std::string> kernels;  // variants, as "a" or "a+b"; none to work them out
   float_tolerance tolerance;
   double timing_seconds = 10;
   std::uint64_t most_snapshot_bytes = std::uint64_t{16} << 30;
+  std::uint64_t most_shapes = 8;  // of each kernel
 };
 
 struct gpu_identity {
@@ -19,9 +25,9 @@ struct gpu_identity {
 
 gpu_identity identify_gpu();
 
-// Runs the program once, pairs its kernels, and replays each group. What is found before a failure
-// stays in `report`.
-void compare(const built_program& program, const compare_options& options,
+// Records each run, pairs the kernels, and replays each group. With several runs, it compares those
+// with the first. What is found before a failure stays in `report`.
+void compare(std::span<const program_run> runs, const compare_options& options,
              const engine::listener& on_progress, compare_report& report);
 
 }  // namespace lanewise::lab

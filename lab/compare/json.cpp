@@ -9,6 +9,17 @@ json or_null(const std::optional<T>& value) {
   return value ? json(*value) : json();
 }
 
+json shapes_json(const compared_kernel& candidate) {
+  json shapes = json::array();
+  for (const judged_shape& one : candidate.shapes) {
+    shapes.push_back({{"baseline", one.baseline},
+                      {"candidate", one.candidate},
+                      {"outputs", one.difference ? "differ" : "agree"},
+                      {"message", one.difference ? json(one.difference->message) : json()}});
+  }
+  return shapes;
+}
+
 json pair_json(const compared_group& group, std::size_t candidate) {
   const row* rejected = group.at_fault(candidate);
   json pair{{"baseline", group.kernels.front().name},
@@ -19,6 +30,8 @@ json pair_json(const compared_group& group, std::size_t candidate) {
             {"warm", nullptr},
             {"difference", nullptr},
             {"paired_because", group.kernels[candidate].why_paired},
+            {"decided_by_name", group.kernels[candidate].paired_by_name},
+            {"shapes", shapes_json(group.kernels[candidate])},
             {"same_machine_code", or_null(group.same_machine_code(candidate))}};
   const auto judged = [](const speedup& gain) {
     return json{{"verdict", name_of(gain.judged())}, {"speedup", speedup_json(gain)}};
@@ -38,24 +51,34 @@ json pair_json(const compared_group& group, std::size_t candidate) {
   return pair;
 }
 
+json step_json(const compared_step& one, std::optional<double> occupancy) {
+  const std::size_t instructions = one.code.instructions.size();
+  return {{"name", one.name},
+          {"file", one.file.string()},
+          {"line", one.line},
+          {"grid", one.launch.grid},
+          {"block", one.launch.block},
+          {"registers", one.code.registers},
+          {"spilled_bytes", one.code.spilled_bytes},
+          {"shared_bytes", one.code.static_shared_bytes + one.launch.shared_bytes},
+          {"occupancy", or_null(occupancy)},
+          {"instructions", instructions > 0 ? json(instructions) : json()}};
+}
+
 json kernel_json(const compared_group& group, std::size_t index) {
   const compared_kernel& one = group.kernels[index];
   const row& cold = group.cold(index);
-  const std::size_t instructions = one.code.instructions.size();
-  return {
+  json steps = json::array();
+  for (std::size_t i = 0; i < one.steps.size(); ++i)
+    steps.push_back(step_json(one.steps[i], group.outcome.occupancy[index][i]));
+  json made = steps.front();
+  made.update(json{
       {"name", one.name},
       {"role", group.kernels.size() == 1 ? "alone"
                : index == 0              ? "baseline"
                                          : "candidate"},
-      {"file", one.file.string()},
-      {"line", one.line},
-      {"grid", one.launch.grid},
-      {"block", one.launch.block},
-      {"registers", one.code.registers},
-      {"spilled_bytes", one.code.spilled_bytes},
-      {"shared_bytes", one.code.static_shared_bytes + one.launch.shared_bytes},
-      {"occupancy", or_null(group.outcome.occupancy[index])},
-      {"instructions", instructions > 0 ? json(instructions) : json()},
+      {"run", one.run.empty() ? json() : json(one.run)},
+      {"sequence", steps.size() > 1 ? steps : json()},
       {"bytes", group.outcome.cold.bytes},
       {"fault", cold.rejection ? json(cold.rejection->message) : json()},
       {"changes_between_runs", cold.changes_between_runs},
@@ -63,7 +86,8 @@ json kernel_json(const compared_group& group, std::size_t index) {
       {"cold", timing_json(group.outcome.cold, cold)},
       {"warm",
        group.warm(index) != nullptr ? timing_json(group.outcome.warm, *group.warm(index)) : json()},
-      {"counts", cold.counted ? counts_json(*cold.counted) : json()}};
+      {"counts", cold.counted ? counts_json(*cold.counted) : json()}});
+  return made;
 }
 
 json simulator_json(const simulator_log& log) {
@@ -93,6 +117,8 @@ json compare_json(const compare_report& report) {
             {"pairs", json::array()},
             {"kernels", json::array()},
             {"set_up", report.set_up},
+            {"unpaired", json::array()},
+            {"left_out", json::array()},
             {"notes", json::array()},
             {"simulator", report.gpu.empty() ? simulator_json(report.simulator) : json()},
             {"error", report.why_not_judged.empty() ? json() : json(report.why_not_judged)}};
@@ -104,6 +130,17 @@ json compare_json(const compare_report& report) {
     for (const std::string& note : group.outcome.notes)
       made["notes"].push_back({{"message", note}});
   }
+  for (const unpaired_kernels& one : report.unpaired) {
+    made["unpaired"].push_back({{"baseline", one.baseline},
+                                {"candidate", one.candidate},
+                                {"because", one.doubt},
+                                {"decided_by_name", one.by_name}});
+  }
+  for (const shape_left_out& one : report.left_out)
+    made["left_out"].push_back(
+        {{"kernel", one.kernel}, {"shape", one.shape}, {"because", one.why}});
+  for (const std::string& note : notes_on_shapes_left_out(report))
+    made["notes"].push_back({{"message", note}});
   for (const std::string& note : report.notes) made["notes"].push_back({{"message", note}});
   for (const std::string& note : report.simulator.notes())
     made["notes"].push_back({{"message", note}});

@@ -7,8 +7,8 @@
 
 namespace lanewise::lab {
 
-// The names of a kernel's parameters, from its declaration at or just after this line. nvcc renames
-// them in the host's code. A parameter with no name gets an empty one.
+// The names of a kernel's parameters, from its declaration at or just after this line. A parameter
+// with no name gets an empty one.
 std::vector<std::string> parameter_names(std::string_view source, std::uint64_t line,
                                          std::string_view kernel);
 

@@ -12,6 +12,7 @@ struct member {
   std::string why = {};  // it is paired with the baseline, or is set-up
   // If not empty, why it may be no variant at all. It then stays paired only if it agrees.
   std::string doubt = {};
+  bool by_name = false;  // as in planned_variant
 };
 
 // The baseline, and then its candidates.
@@ -27,9 +28,6 @@ pairing pair_by_parameters(std::span<const captured_launch> launches);
 // For kernels that a doubtful pairing has let go.
 pairing pair_again(std::span<const captured_launch> launches,
                    std::span<const std::size_t> released);
-// Throws cannot_judge for a name that was not launched, or for kernels that cannot take the same
-// arguments.
-pairing pair_by_name(std::span<const captured_launch> launches, std::span<const std::string> names);
 
 // For a kernel with no variant. The first is empty unless it makes a later one's input.
 std::string why_it_prepares(std::span<const captured_launch> launches, std::size_t index);

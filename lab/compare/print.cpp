@@ -1,6 +1,7 @@
 // The report in words, for a terminal and for a page.
 #include "lab/compare/print.hpp"
 
+#include "lab/compare/shapes.hpp"
 #include "lab/program/source_text.hpp"
 #include "lab/report/text.hpp"
 
@@ -75,9 +76,35 @@ std::string ranking_of(const compared_group& group) {
   return fmt::format("Ranking: {}.", fmt::join(places, ", "));
 }
 
+// As in "a; b; c; and 5 more".
+std::string first_few(const lines& shapes) {
+  constexpr std::size_t most_shown = 3;
+  const std::size_t shown = std::min(shapes.size(), most_shown);
+  return fmt::format(
+      "{}{}", fmt::join(std::span(shapes).first(shown), "; "),
+      shown < shapes.size() ? fmt::format("; and {} more", shapes.size() - shown) : "");
+}
+
+std::string shapes_text(const compared_kernel& candidate) {
+  lines differing;
+  for (const judged_shape& one : candidate.shapes) {
+    if (one.difference) differing.push_back(one.candidate);
+  }
+  if (differing.empty())
+    return fmt::format("{} agrees at all {} shapes. The tables show the first.", candidate.name,
+                       candidate.shapes.size());
+  return fmt::format("{} differs at {} of {} shapes: {}.", candidate.name, differing.size(),
+                     candidate.shapes.size(), first_few(differing));
+}
+
 lines verdicts_of(const compared_group& group) {
   lines said;
-  for (std::size_t i = 1; i < group.kernels.size(); ++i) said.push_back(verdict_text(group, i));
+  for (std::size_t i = 1; i < group.kernels.size(); ++i) {
+    said.push_back(verdict_text(group, i));
+    if (group.kernels[i].paired_by_name && group.at_fault(i) != nullptr)
+      said.back() +=
+          " Their names decided this: with unrelated names, they would only be unpaired.";
+  }
   if (group.kernels.size() == 1 && group.cold(0).rejection)
     said.push_back(fault_text(group.cold(0), true) + '.');
   if (std::string ranking = ranking_of(group); !ranking.empty()) said.push_back(std::move(ranking));
@@ -93,6 +120,7 @@ lines remarks_on(const compared_group& group) {
     if (i > 0)
       said.push_back(
           fmt::format("{} is paired with {} because {}.", one.name, baseline, one.why_paired));
+    if (one.shapes.size() > 1) said.push_back(shapes_text(one));
     if (i > 0 && group.same_machine_code(i) == true)
       said.push_back(fmt::format("{} has the same machine code as {}.", one.name, baseline));
     if (group.too_short(i)) too_short.push_back(one.name);
@@ -108,21 +136,23 @@ lines remarks_on(const compared_group& group) {
   return said;
 }
 
-std::string extents_text(const std::array<unsigned, 3>& extents) {
-  const std::size_t axes = extents[2] != 1 ? 3 : extents[1] != 1 ? 2 : 1;
-  return fmt::format("{}", fmt::join(std::span(extents).first(axes), "x"));
-}
-
 cells resources_of(const compared_group& group) {
   cells table{{"", "grid", "block", "registers", "spills", "shared", "occupancy", "instructions"}};
-  for (std::size_t i = 0; const compared_kernel& one : group.kernels) {
-    const std::optional<double> occupancy = group.outcome.occupancy[i++];
-    table.push_back(
-        {one.name, extents_text(one.launch.grid), extents_text(one.launch.block),
-         std::to_string(one.code.registers), fmt::format("{} B", one.code.spilled_bytes),
-         fmt::format("{} B", one.code.static_shared_bytes + one.launch.shared_bytes),
-         occupancy ? fmt::format("{:.0f}%", 100 * *occupancy) : "-",
-         one.code.instructions.empty() ? "-" : std::to_string(one.code.instructions.size())});
+  for (std::size_t i = 0; i < group.kernels.size(); ++i) {
+    const compared_kernel& whole = group.kernels[i];
+    for (std::size_t j = 0; j < whole.steps.size(); ++j) {
+      const compared_step& one = whole.steps[j];
+      const std::optional<double> occupancy = group.outcome.occupancy[i][j];
+      table.push_back(
+          {whole.steps.size() == 1 ? whole.name
+           : j == 0                ? one.name
+                                   : "+" + one.name,
+           extents_text(one.launch.grid), extents_text(one.launch.block),
+           std::to_string(one.code.registers), fmt::format("{} B", one.code.spilled_bytes),
+           fmt::format("{} B", one.code.static_shared_bytes + one.launch.shared_bytes),
+           occupancy ? fmt::format("{:.0f}%", 100 * *occupancy) : "-",
+           one.code.instructions.empty() ? "-" : std::to_string(one.code.instructions.size())});
+    }
   }
   return table;
 }
@@ -144,11 +174,12 @@ std::vector<trial_result> tables_of(const compared_group& group) {
 
 lines closing_of(const compare_report& report) {
   lines said;
+  for (const std::string& note : notes_on_shapes_left_out(report))
+    said.push_back(fmt::format("Note: {}.", note));
   for (const std::string& note : report.notes) said.push_back(fmt::format("Note: {}.", note));
   for (const std::string& note : report.simulator.notes())
     said.push_back(fmt::format("Note: {}.", note));
-  const auto is_pair = [](const compared_group& one) { return one.kernels.size() > 1; };
-  if (report.any_wrong() || std::ranges::none_of(report.groups, is_pair)) return said;
+  if (report.any_wrong() || !report.any_pair()) return said;
   said.emplace_back(
       "With no reference, this shows that the variants agree on this input, and not that they are "
       "right.");
@@ -164,6 +195,29 @@ lines closing_of(const compare_report& report) {
 }
 
 }  // namespace
+
+lines notes_on_shapes_left_out(const compare_report& report) {
+  std::map<std::pair<std::string, std::string>, lines> alike;
+  for (const shape_left_out& one : report.left_out)
+    alike[{one.kernel, one.why}].push_back(one.shape);
+  lines notes;
+  for (const auto& [key, shapes] : alike) {
+    notes.push_back(fmt::format("{} was not compared at {}{}: {}", key.first, first_few(shapes),
+                                shapes.size() >= capture::most_shapes_named ? " at least" : "",
+                                key.second));
+  }
+  return notes;
+}
+
+std::string first_difference_in(const compare_report& report) {
+  for (const compared_group& group : report.groups) {
+    for (std::size_t i = 1; i < group.kernels.size(); ++i) {
+      if (group.at_fault(i) != nullptr)
+        return fmt::format("{} differs from {}", group.kernels[i].name, group.kernels.front().name);
+    }
+  }
+  return "";
+}
 
 std::string compare_text(const compare_report& report) {
   std::string text = report.groups.empty() ? "" : '\n' + wrapped(setting_of(report));
@@ -182,10 +236,12 @@ std::string compare_text(const compare_report& report) {
   return printable(text);
 }
 
-page compare_page(const compare_report& report, const std::string& program) {
+page compare_page(const compare_report& report, const std::string& program,
+                  const std::string& sizes) {
   page made("lanewise compare " + program);
   made.add_paragraph(setting_of(report));
   if (!report.why_not_judged.empty()) made.add_statement("Not judged: " + report.why_not_judged);
+  if (!sizes.empty()) made.add_statement(sizes);
   std::set<std::filesystem::path> files;
   for (const compared_group& group : report.groups) {
     made.add_heading(heading_of(group));
@@ -193,7 +249,9 @@ page compare_page(const compare_report& report, const std::string& program) {
     for (const trial_result& table : tables_of(group)) made.add_result(table);
     made.add_table(resources_of(group));
     for (const std::string& line : remarks_on(group)) made.add_paragraph(line);
-    for (const compared_kernel& one : group.kernels) files.insert(one.file);
+    for (const compared_kernel& one : group.kernels) {
+      for (const compared_step& step : one.steps) files.insert(step.file);
+    }
   }
   for (const std::string& line : closing_of(report)) made.add_paragraph(line);
   for (const std::filesystem::path& file : files) made.add_source(file, contents_of(file));

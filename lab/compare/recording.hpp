@@ -11,7 +11,13 @@ struct recording_end {
   std::string gap = {};  // why some launches could not be seen, if so
 };
 
+struct recording_request {
+  std::size_t run;  // tells its launches from those of other runs
+  std::uint64_t most_snapshot_bytes;
+  std::uint64_t most_shapes;
+};
+
 // Runs the program once, with our standard streams, and leaves its launches in the folder.
-recording_end record(const run_context& context, std::uint64_t most_snapshot_bytes);
+recording_end record(const run_context& context, const recording_request& request);
 
 }  // namespace lanewise::lab

@@ -8,14 +8,13 @@
 namespace lanewise::lab {
 namespace {
 
-using launch = captured_launch;
 using std::ranges::any_of;
 
 bool is_input(const reach& one) { return one.use.needs_contents; }
 
 // Whether the test holds for any memory that both get to in the same way.
 template <class Test>
-bool any_twins(const launch& first, const launch& second, Test test) {
+bool any_twins(const captured_launch& first, const captured_launch& second, Test test) {
   return any_of(first.reaches, [&](const reach& one) {
     const reach* twin = second.reach_by(one.way);
     return twin != nullptr && test(one, *twin);
@@ -23,7 +22,7 @@ bool any_twins(const launch& first, const launch& second, Test test) {
 }
 
 // One allocation may hold several arrays, of which a launch shows only where its own begin.
-bool same_array(const launch& earlier, const reach& written, const launch& later,
+bool same_array(const captured_launch& earlier, const reach& written, const captured_launch& later,
                 const reach& met) {
   if (earlier.buffer_of(written).serial != later.buffer_of(met).serial) return false;
   if (met.offset >= written.offset) return met.offset < written.offset + written.bytes;
@@ -37,7 +36,7 @@ bool same_array(const launch& earlier, const reach& written, const launch& later
 
 // Whether the test holds for any memory that the earlier writes and the later gets to, in any way.
 template <class Test>
-bool any_handed_on(const launch& earlier, const launch& later, Test test) {
+bool any_handed_on(const captured_launch& earlier, const captured_launch& later, Test test) {
   return any_of(earlier.reaches, [&](const reach& written) {
     return written.use.writes && any_of(later.reaches, [&](const reach& met) {
              return same_array(earlier, written, later, met) && test(written, met);
@@ -45,7 +44,8 @@ bool any_handed_on(const launch& earlier, const launch& later, Test test) {
   });
 }
 
-bool same_contents(const launch& first, const reach& one, const launch& second, const reach& twin) {
+bool same_contents(const captured_launch& first, const reach& one, const captured_launch& second,
+                   const reach& twin) {
   const capture::saved_buffer& own = first.buffer_of(one);
   const capture::saved_buffer& other = second.buffer_of(twin);
   if (one.offset == twin.offset && own.met == other.met) return true;
@@ -55,7 +55,8 @@ bool same_contents(const launch& first, const reach& one, const launch& second, 
                      std::min(one.bytes, twin.bytes)) == 0;
 }
 
-bool met_the_same(const launch& first, const reach& one, const launch& second, const reach& twin) {
+bool met_the_same(const captured_launch& first, const reach& one, const captured_launch& second,
+                  const reach& twin) {
   return one.holds_pointers() || same_contents(first, one, second, twin);
 }
 
@@ -67,7 +68,7 @@ bool holds_floats(const reach& one) {
 
 }  // namespace
 
-bool same_parameters(const launch& first, const launch& second) {
+bool same_parameters(const captured_launch& first, const captured_launch& second) {
   const auto layout = [](const argument& one) {
     return std::tie(one.parameter, one.offset, one.bytes, one.kind);
   };
@@ -76,7 +77,8 @@ bool same_parameters(const launch& first, const launch& second) {
          std::ranges::equal(first.arguments, second.arguments, {}, layout, layout);
 }
 
-std::vector<std::string> differing_values(const launch& first, const launch& second) {
+std::vector<std::string> differing_values(const captured_launch& first,
+                                          const captured_launch& second) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < first.arguments.size(); ++i) {
     const argument& one = first.arguments[i];
@@ -86,7 +88,8 @@ std::vector<std::string> differing_values(const launch& first, const launch& sec
   return names;
 }
 
-std::vector<std::string> differing_inputs(const launch& baseline, const launch& candidate) {
+std::vector<std::string> differing_inputs(const captured_launch& baseline,
+                                          const captured_launch& candidate) {
   std::vector<std::string> names;
   any_twins(baseline, candidate, [&](const reach& one, const reach& twin) {
     if (is_input(twin) && !met_the_same(baseline, one, candidate, twin)) names.push_back(one.name);
@@ -95,7 +98,7 @@ std::vector<std::string> differing_inputs(const launch& baseline, const launch& 
   return names;
 }
 
-likeness likeness_of(const launch& baseline, const launch& candidate) {
+likeness likeness_of(const captured_launch& baseline, const captured_launch& candidate) {
   if (!same_parameters(baseline, candidate)) return likeness::none;
   const auto differs_where = [&](auto reads) {
     return any_twins(baseline, candidate, [&](const reach& one, const reach& twin) {
@@ -119,7 +122,7 @@ likeness likeness_of(const launch& baseline, const launch& candidate) {
   return shaped_otherwise ? likeness::none : likeness::other_data;
 }
 
-feeding feeding_of(const launch& earlier, const launch& later) {
+feeding feeding_of(const captured_launch& earlier, const captured_launch& later) {
   feeding found = feeding::none;
   any_handed_on(earlier, later, [&](const reach& written, const reach& met) {
     if (is_input(met) && written.offset == met.offset &&
@@ -130,13 +133,13 @@ feeding feeding_of(const launch& earlier, const launch& later) {
   return found;
 }
 
-bool has_inputs(const launch& one) { return any_of(one.reaches, is_input); }
+bool has_inputs(const captured_launch& one) { return any_of(one.reaches, is_input); }
 
-bool has_outputs(const launch& one) {
+bool has_outputs(const captured_launch& one) {
   return any_of(one.reaches, [](const reach& own) { return own.use.writes; });
 }
 
-bool reads_output_of(const launch& earlier, const launch& later) {
+bool reads_output_of(const captured_launch& earlier, const captured_launch& later) {
   const auto is_copied = [&](const reach& written) {
     const capture::saved_buffer& result = earlier.buffer_of(written);
     return result.left != result.met && any_of(later.reaches, [&](const reach& met) {
@@ -148,12 +151,12 @@ bool reads_output_of(const launch& earlier, const launch& later) {
                        [](const reach&, const reach& met) { return is_input(met); });
 }
 
-bool touches_output_of(const launch& earlier, const launch& later) {
+bool touches_output_of(const captured_launch& earlier, const captured_launch& later) {
   return any_handed_on(earlier, later, [](const reach&, const reach&) { return true; });
 }
 
-bool write_separate_variables(const launch& first, const launch& second) {
-  const auto has_own = [](const launch& one, const launch& other) {
+bool write_separate_variables(const captured_launch& first, const captured_launch& second) {
+  const auto has_own = [](const captured_launch& one, const captured_launch& other) {
     return any_of(one.reaches, [&](const reach& own) {
       return own.use.writes && !one.buffer_of(own).variable.empty() &&
              other.reach_by(own.way) == nullptr;

@@ -1,5 +1,6 @@
 #include "lab/compare/replay.hpp"
 
+#include "lab/compare/buffer_matching.hpp"
 #include "lab/compare/stale_answers.hpp"
 
 #include <fmt/format.h>
@@ -13,10 +14,9 @@ constexpr int most_rounds = 2000;
 constexpr double warm_share_of_time = 0.25;
 
 std::vector<captured_launch> launches_for(const fs::path& folder, const replay_request& request) {
-  const std::vector<captured_launch> all = launches_in(folder);
-  std::vector<captured_launch> chosen;
-  for (std::size_t i = 0; i < request.launches.size(); ++i)
-    chosen.emplace_back(all.at(request.launches[i])).name = request.names[i];
+  std::vector<captured_launch> chosen =
+      variants_from(launches_in(folder), request.launches, request.arguments);
+  for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i].name = request.names[i];
   return chosen;
 }
 
@@ -36,9 +36,12 @@ class replayer {
   replay_outcome run(const engine::listener& announce) {
     captured_trial plain = trial_of(launches_, folder_, modules_);
     for (const captured_launch& one : launches_) {
-      outcome_.occupancy.push_back(judge_.simulates()
-                                       ? std::nullopt
-                                       : occupancy_of(modules_.kernel(one.record), one.record));
+      auto& occupancy = outcome_.occupancy.emplace_back();
+      for (const captured_launch& step :
+           one.steps.empty() ? std::span(&one, 1) : std::span(one.steps))
+        occupancy.push_back(judge_.simulates()
+                                ? std::nullopt
+                                : occupancy_of(modules_.kernel(step.record), step.record));
     }
     captured_trial announced = plain;
     for (variant& one : announced.subject.variants) {
@@ -47,10 +50,10 @@ class replayer {
       };
     }
     verify(announced);
-    if (can_go_on() && !judge_.simulates()) {
+    if (request_.seconds && can_go_on() && !judge_.simulates()) {
       announce("");
       announced.subject.variants = plain.subject.variants;
-      time(announced.subject);
+      time(announced.subject, *request_.seconds);
     }
     for (row& one : outcome_.cold.rows) {
       if (const auto known = faults_.find(one.name); known != faults_.end())
@@ -109,14 +112,13 @@ class replayer {
     }
   }
 
-  void time(const trial& subject) {
+  void time(const trial& subject, double cold_seconds) {
     const auto way = [](bool warm, double seconds) {
       const std::chrono::duration<double> limit(seconds);
       return timing_options{
           .warm_cache = warm, .most_rounds = most_rounds, .extra_time = limit, .most_time = limit};
     };
-    const std::array ways{way(false, request_.seconds),
-                          way(true, warm_share_of_time * request_.seconds)};
+    const std::array ways{way(false, cold_seconds), way(true, warm_share_of_time * cold_seconds)};
     std::vector<trial_result> timed = judge_.measure(subject, ways, faults_);
     for (std::size_t i = 0; i < launches_.size(); ++i)
       timed.front().rows[i].changes_between_runs |= outcome_.cold.rows[i].changes_between_runs;

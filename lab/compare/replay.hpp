@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lab/compare/captured_trial.hpp"
+#include "lab/compare/plan.hpp"
 #include "lab/compare/watched_run.hpp"
 
 namespace lanewise::lab {
@@ -11,17 +12,18 @@ namespace lanewise::lab {
 inline constexpr const char* replay_flag = "--internal-replay";
 
 struct replay_request {
-  std::vector<std::size_t> launches;  // the baseline first
-  std::vector<std::string> names;     // all different
+  std::vector<std::vector<std::size_t>> launches;  // of each variant, the baseline first
+  std::vector<std::string> names;                  // all different
+  arguments_from arguments;
   float_tolerance tolerance;
-  double seconds = 0;  // for timing with a cold cache
+  std::optional<double> seconds;  // for timing with a cold cache; none for no timing
   engine::known_faults faults;
 };
 
 struct replay_outcome {
   trial_result cold;  // on the simulator, with counts in place of times
   trial_result warm;
-  std::vector<std::optional<double>> occupancy;
+  std::vector<std::vector<std::optional<double>>> occupancy;  // of each variant's launches
   std::vector<std::string> notes;
   bool gpu_lost = false;  // a kernel that is rejected in `cold` crashed it
 };

@@ -15,7 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(row, name, runs_on, left_out_because, rejecti
                                    times_us, counted, changes_between_runs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(trial_result, title, bytes, rows, ceilings, empty_launch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(float_tolerance, relative, absolute, follows_type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(replay_request, launches, names, tolerance, seconds, faults)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(replay_request, launches, names, arguments, tolerance, seconds,
+                                   faults)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(replay_outcome, cold, warm, occupancy, notes, gpu_lost)
 
 namespace {
@@ -56,7 +57,7 @@ std::string why_it_failed(const watched_ending& end) {
 }  // namespace
 
 replay_outcome replay(const run_context& context, replay_request request) {
-  const command what = replay_command(context, request.seconds);
+  const command what = replay_command(context, request.seconds.value_or(0));
   while (true) {
     const std::size_t faults_before = request.faults.size();
     capture::write_message(context.folder / request_file, request);

@@ -29,11 +29,10 @@ const void* loaded_modules::kernel(const capture::launch_record& record) {
   return found;
 }
 
-std::byte* loaded_modules::variable(const capture::launch_record& record,
-                                    const capture::saved_buffer& saved) {
+std::byte* loaded_modules::variable(const capture::saved_buffer& saved) {
   void* address = nullptr;
   const auto find = saved.host_visible ? cudaLibraryGetManaged : cudaLibraryGetGlobal;
-  check(find(&address, nullptr, library(record.module), saved.variable.c_str()));
+  check(find(&address, nullptr, library(saved.module), saved.variable.c_str()));
   return static_cast<std::byte*>(address);
 }
 

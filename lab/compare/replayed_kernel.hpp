@@ -15,7 +15,7 @@ class loaded_modules {
 
   // With the attributes that the program had set.
   const void* kernel(const capture::launch_record& record);
-  std::byte* variable(const capture::launch_record& record, const capture::saved_buffer& saved);
+  std::byte* variable(const capture::saved_buffer& saved);
 
  private:
   cudaLibrary_t library(const std::string& module);

@@ -175,6 +175,7 @@ std::size_t placement::digest() const {
   for (const placed& one : buffers_) {
     if (one.source->use == role::input || one.source->use == role::scratch) continue;
     for (const section& part : one.source->sections) {
+      if (part.fields.empty()) continue;
       download(one, part, [&](region piece, std::size_t) {
         all = 31 * all +
               std::hash<std::string_view>{}({reinterpret_cast<char*>(piece.data()), piece.size()});

@@ -5,12 +5,13 @@ import json
 import os
 import re
 
-from running import ROOT, InAFolder
+from running import ROOT, InAFolder, class_folder
 
 PAIRS = ROOT / "tests" / "lab" / "programs" / "pairs.cu"
 TROUBLE = PAIRS.with_name("trouble.cu")
 STAGES = PAIRS.with_name("stages.cu")
 GRAPHS = PAIRS.with_name("graphs.cu")
+LADDERS = PAIRS.with_name("ladders.cu")
 ON_GPU = bool(os.environ.get("LANEWISE_TEST_GPU"))
 
 # For each case: the baseline, and words from the difference in its faulty form.
@@ -53,13 +54,19 @@ def findings(report):
     return [(one["kind"], one["during"]) for one in report["simulator"]["findings"]]
 
 
-class Compare(InAFolder):
+def shapes(pair):
+    return [(one["candidate"], one["outputs"]) for one in pair["shapes"]]
+
+
+class Comparing(InAFolder):
     def compare(self, program, *arguments, flags=()):
         device = {"CUDA_VISIBLE_DEVICES": "0"} if ON_GPU else {}
         flags = ("--json", self.report, "--time-limit", "0.1", *flags)
         done = self.lanewise("compare", program, *flags, "--", *arguments, **device)
         return done, json.loads(self.report.read_text())
 
+
+class Compare(Comparing):
     def judge_case(self, name, baseline, words):
         done, report = self.compare(PAIRS, name, "sound")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
@@ -140,6 +147,11 @@ class Compare(InAFolder):
                 done, report = self.compare(STAGES, what)
                 self.assertEqual((done.returncode, outputs(report)), (code, pairs), done.stdout)
                 self.assertIn(set_up, report["set_up"])
+                judged = report["pairs"] + report["unpaired"]
+                by_name = what != "generators"
+                self.assertEqual([one["decided_by_name"] for one in judged], [by_name])
+                text = " ".join(done.stdout.split())
+                self.assertEqual("Their names decided this" in text, by_name, text)
 
     def test_trouble(self):
         checks = [self.cut_short, self.no_pair, self.named_kernels, self.page]
@@ -200,3 +212,98 @@ class Compare(InAFolder):
         text = page.read_text()
         self.assertIn("<script>alert(1)", html.unescape(text))
         self.assertNotRegex(text, r"<script|\bsrc=|\bhref=")
+
+
+class Ladders(Comparing):
+    @classmethod
+    def setUpClass(cls):
+        cls.cache = class_folder(cls)
+
+    def expect(self, code, *arguments, flags=(), program=LADDERS):
+        done, report = self.compare(program, *arguments, flags=flags)
+        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
+        self.text = " ".join(done.stdout.split())
+        return report
+
+    def test_every_shape_is_judged_in_one_pair(self):
+        self.expect(0, "second_size", "sound")
+        self.assertIn("agrees at all 2 shapes", self.text)
+        (pair,) = self.expect(1, "second_size", "faulty")["pairs"]
+        self.assertEqual(
+            shapes(pair),
+            [("n = 256, grid 4, block 64", "agree"), ("n = 255, grid 4, block 64", "differ")],
+        )
+        self.assertRegex(pair["difference"]["message"], r"^at n = 255, .*out\[252\]")
+
+        report = self.expect(1, "second_block", "faulty")
+        self.assertEqual(shapes(report["pairs"][0])[1], ("n = 256, grid 4, block 32", "differ"))
+        self.assertEqual([one["shape"] for one in report["left_out"]], ["n = 1, grid 1, block 64"])
+        self.expect(0, "second_block", "sound")
+
+    def test_shapes_left_out_are_named(self):
+        self.expect(1, "many_sizes", "faulty")
+        self.assertIn("scale was not compared at n = 5", self.text)
+        self.expect(0, "many_sizes", "faulty", flags=("--max-shapes", "3"))
+        self.assertRegex(self.text, r"<true> was not compared at n = 13, [^.]*raise --max-shapes")
+
+    def test_sequences(self):
+        report = self.expect(0, "sequence", "sound")
+        self.assertEqual(outputs(report), [("negate+mirror", "fused", "agree")])
+        steps = report["kernels"][0]["sequence"]
+        self.assertEqual([one["name"] for one in steps], ["negate", "mirror"])
+        self.assertIn("`negated` is taken for scratch", self.text)
+        (pair,) = self.expect(1, "sequence", "faulty")["pairs"]
+        self.assertRegex(pair["difference"]["message"], r"^at n = 50, .*out\[49\]")
+
+        report = self.expect(0, "separate_outputs", "sound")
+        self.assertEqual(outputs(report), [("fused", "negate+mirror", "agree")])
+        report = self.expect(2, "separate_outputs", "faulty")
+        self.assertEqual(report["unpaired"][0]["candidate"], "negate+mirror")
+        named = ("--kernels", "fused,negate+mirror")
+        self.expect(1, "separate_outputs", "faulty", flags=named)
+        report = self.expect(2, "host_between", "sound", flags=named)
+        self.assertIn("changed `negated` before mirror", report["error"])
+
+    def test_runs(self):
+        runs = ("--runs", "sound,faulty")
+        report = self.expect(0, "chosen_rightly", flags=runs)
+        self.assertEqual(outputs(report), [("negate+mirror", "fused", "agree")])
+        self.assertEqual([one["run"] for one in report["kernels"]], ["run sound", "run faulty"])
+        self.assertEqual(report["set_up"], ["count_up"])
+        self.expect(1, "chosen_wrongly", flags=runs)
+        report = self.expect(0, "several_passes", flags=runs)
+        self.assertEqual(outputs(report), [("add_pairs", "add_all", "agree")])
+        report = self.expect(2, "several_passes", flags=(*runs, "--max-shapes", "2"))
+        self.assertIn("raise --max-shapes", report["error"])
+
+        # One kernel, which each run gives its own scalar.
+        report = self.expect(1, "chosen_{run}", "faulty", flags=("--runs", "rightly,wrongly"))
+        self.assertEqual(
+            outputs(report), [("fused (run rightly)", "fused (run wrongly)", "differ")]
+        )
+
+    def test_versions(self):
+        new = self.write("new.cu", f'#define NEW_VERSION_ERROR 1\n#include "{LADDERS}"\n')
+        report = self.expect(1, "versions", "sound", flags=("--against", LADDERS), program=new.name)
+        self.assertEqual(
+            [one[1:] for one in outputs(report)],
+            [("scale (new.cu)", "agree"), ("weigh (new.cu)", "differ")],
+        )
+        self.assertIn("weighed[0] is 4; expected 3", self.text)
+
+    def test_vary(self):
+        report = self.expect(1, "any_size", "faulty", flags=("--vary", "most_items=4,7"))
+        self.assertEqual(shapes(report["pairs"][0]), [("n = 7, grid 1, block 64", "differ")])
+        self.assertIsNotNone(report["vary"])
+
+    def test_bad_usage(self):
+        for flags, words in [
+            (("--runs", "1"), "two or more values"),
+            (("--runs", "1,2", "--kernels", "a,b,c"), "3 variants for 2 runs"),
+            (("--runs", "1,2", "--against", LADDERS), "excludes"),
+            (("--against", "absent.cu"), "absent.cu"),
+            (("--against", self.write("old.cu", ""), "--json", "old.cu"), "would overwrite"),
+        ]:
+            done = self.lanewise("compare", LADDERS, *flags)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(words, done.stderr)
