@@ -1,4 +1,4 @@
-// Where variables lie, and how large they are. For one thread at a time, like object.hpp.
+// Where variables lie, and how large they are. For one thread at a time.
 #pragma once
 
 #include "debug/object.hpp"

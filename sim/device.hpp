@@ -42,8 +42,8 @@ struct device {
   tally counted;
   std::string printed;  // by kernels, and not yet flushed
 
-  std::function<void(const launch_record& running, std::uint64_t blocks_done)>
-      on_progress = [](const auto&...) {};
+  std::function<void(const launch_record& running, std::uint64_t blocks_done)> on_progress =
+      [](const auto&...) {};
   // Slow the first time, since the program must be compiled again. Empty if it cannot be.
   std::function<const event::resources&()> resources = []() -> const event::resources& {
     static const event::resources none;

@@ -31,7 +31,9 @@ inline bool is_library_path(std::string_view path) {
                           [&](auto folder) { return path.find(folder) != std::string_view::npos; }))
     return true;
   const std::string normal = std::filesystem::path(path).lexically_normal();
-  if (std::ranges::any_of(library_folders(), [&](const std::string& folder) { return normal.starts_with(folder + '/'); }))
+  if (std::ranges::any_of(library_folders(), [&](const std::string& folder) {
+        return normal.starts_with(folder + '/');
+      }))
     return true;
   std::error_code unreadable;
   return exists(std::filesystem::path(path).replace_filename("cuda_runtime_api.h"), unreadable);

@@ -80,6 +80,7 @@ struct finding {
   std::uint64_t count = 0;
   unsigned rank = 0;             // a repeat of higher rank describes the fault better
   unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
+  bool ends_launch = false;
   std::optional<std::int64_t> offset = {};  // in the buffer
   std::shared_ptr<const launch_record> launch = nullptr;
   std::vector<place> device_stack = {};

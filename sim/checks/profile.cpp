@@ -36,8 +36,8 @@ std::optional<std::int64_t> stride_of(const lane_values& addresses, lane_mask la
 request_cost global_cost(const lane_values& addresses, lane_mask lanes, unsigned bytes) {
   lane_values room;
   const std::uint64_t wanted_bytes = distinct(room, addresses, lanes, bytes).size() * bytes;
-  return {distinct(room, addresses, lanes, sector_bytes).size(), (wanted_bytes + sector_bytes - 1) / sector_bytes,
-          stride_of(addresses, lanes)};
+  return {distinct(room, addresses, lanes, sector_bytes).size(),
+          (wanted_bytes + sector_bytes - 1) / sector_bytes, stride_of(addresses, lanes)};
 }
 
 // Wide accesses are served a half or a quarter of a warp at a time. Lanes that want the same word
@@ -67,7 +67,8 @@ void tally::stream_total::add(const stream_total& more) {
 
 void tally::add(const tally& more) {
   by_site.resize(std::max(by_site.size(), more.by_site.size()));
-  for (std::size_t site = 0; site < more.by_site.size(); ++site) by_site[site] += more.by_site[site];
+  for (std::size_t site = 0; site < more.by_site.size(); ++site)
+    by_site[site] += more.by_site[site];
   for (const auto& [key, total] : more.traffic) traffic[key].add(total);
 }
 

@@ -24,6 +24,7 @@ struct tally {
     bool in_shared_memory;
     std::string array;
     unsigned item_bytes;
+    std::string_view kernel;
 
     auto operator<=>(const stream_key&) const = default;
   };

@@ -157,8 +157,9 @@ void kernel_table::require_allowed(const void* function, const launch_shape& sha
 
 void kernel_table::introduce(const void* function) {
   kernel& code = code_of(function);
-  code.checked = checked_.empty() ||
-                 std::ranges::any_of(checked_, [&](const std::string& one) { return ptx::names_kernel(one, code.name); });
+  code.checked = checked_.empty() || std::ranges::any_of(checked_, [&](const std::string& one) {
+                   return ptx::names_kernel(one, code.name);
+                 });
   if (!code.checked) gpu_.notes.add(blind_spot::other_kernels, {"launched here", 0, trace_here()});
   const auto on_host = debug::address_of(function);
   std::optional<debug::signature>& signature = registration_of(function).signature;

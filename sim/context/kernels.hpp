@@ -21,7 +21,8 @@ struct kernel_limits {
 // Kernels and variables go by the addresses that the host's code has for them.
 class kernel_table {
  public:
-  kernel_table(device& gpu, std::vector<std::string> checked) : gpu_(gpu), checked_(std::move(checked)) {}
+  kernel_table(device& gpu, std::vector<std::string> checked)
+      : gpu_(gpu), checked_(std::move(checked)) {}
 
   binary& add_binary(const std::byte* fatbin) { return binaries_.emplace_back(fatbin); }
   // Refuses one that was never added.

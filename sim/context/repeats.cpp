@@ -40,14 +40,18 @@ bool repeat_cache::holds_the_same(remembered_launch& earlier) const {
 }
 
 // Whether its last footprints lie as it left them, so that they can stand for the new launch too.
-bool repeat_cache::is_undisturbed(const remembered_launch& earlier, const vector_clock& start) const {
-  return start.covers(earlier.label->when) && std::ranges::all_of(earlier.buffers, [&](const buffer_use& use) {
+bool repeat_cache::is_undisturbed(const remembered_launch& earlier,
+                                  const vector_clock& start) const {
+  return start.covers(earlier.label->when) &&
+         std::ranges::all_of(earlier.buffers, [&](const buffer_use& use) {
            const storage& buffer = *live(use);
-           return use.after.empty() && !buffer.host_visible() && buffer.footprints_version == use.footprints_version;
+           return use.after.empty() && !buffer.host_visible() &&
+                  buffer.footprints_version == use.footprints_version;
          });
 }
 
-bool repeat_cache::meets_other_commands(const remembered_launch& earlier, const vector_clock& start) const {
+bool repeat_cache::meets_other_commands(const remembered_launch& earlier,
+                                        const vector_clock& start) const {
   return std::ranges::any_of(earlier.buffers, [&](const buffer_use& use) {
     const storage& buffer = *live(use);
     return std::ranges::any_of(use.pages, [&](std::uint64_t page) {
@@ -57,7 +61,8 @@ bool repeat_cache::meets_other_commands(const remembered_launch& earlier, const 
   });
 }
 
-void repeat_cache::redo(remembered_launch& earlier, const label_pointer& label, const vector_clock& start) {
+void repeat_cache::redo(remembered_launch& earlier, const label_pointer& label,
+                        const vector_clock& start) {
   for (buffer_use& use : earlier.buffers) {
     storage& buffer = *live(use);
     for (const storage::snapshot& page : use.after) page.restore();
@@ -75,7 +80,8 @@ void repeat_cache::redo(remembered_launch& earlier, const label_pointer& label, 
 
 void repeat_cache::expect_to_record(remembered_launch& earlier) const {
   earlier.label = nullptr;
-  earlier.knows_before = earlier.misses < most_misses_in_a_row || std::has_single_bit(earlier.misses);
+  earlier.knows_before =
+      earlier.misses < most_misses_in_a_row || std::has_single_bit(earlier.misses);
   earlier.finding_counts = gpu_.findings.counts();
   ++earlier.misses;
   for (buffer_use& use : earlier.buffers) {
@@ -85,9 +91,10 @@ void repeat_cache::expect_to_record(remembered_launch& earlier) const {
   }
 }
 
-bool repeat_cache::replay(const kernel_call& call, const label_pointer& label, const vector_clock& start,
-                          std::set<storage*>& host_buffers_touched) {
-  const auto found = std::ranges::find_if(launches_, [&](const auto& one) { return is_same_call(one.call, call); });
+bool repeat_cache::replay(const kernel_call& call, const label_pointer& label,
+                          const vector_clock& start, std::set<storage*>& host_buffers_touched) {
+  const auto found = std::ranges::find_if(
+      launches_, [&](const auto& one) { return is_same_call(one.call, call); });
   if (found == launches_.end()) {
     launches_.emplace_front(call);
     if (launches_.size() > most_launches) launches_.pop_back();
@@ -124,8 +131,11 @@ void repeat_cache::record(const grid& completed, const label_pointer& label) {
     if (buffer == nullptr) return launches_.pop_front();
     touched.push_back({buffer->label, {pages.begin(), pages.end()}});
   }
-  const auto is_same_use = [](const buffer_use& a, const buffer_use& b) { return a.label == b.label && a.pages == b.pages; };
-  if (!latest.knows_before || !completed.can_be_replayed() || !std::ranges::equal(touched, latest.buffers, is_same_use)) {
+  const auto is_same_use = [](const buffer_use& a, const buffer_use& b) {
+    return a.label == b.label && a.pages == b.pages;
+  };
+  if (!latest.knows_before || !completed.can_be_replayed() ||
+      !std::ranges::equal(touched, latest.buffers, is_same_use)) {
     latest.buffers = std::move(touched);
     return;
   }
@@ -143,7 +153,8 @@ void repeat_cache::record(const grid& completed, const label_pointer& label) {
     }
   }
   std::vector<std::uint64_t> counts = gpu_.findings.counts();
-  for (std::size_t id = 0; id < latest.finding_counts.size(); ++id) counts[id] -= latest.finding_counts[id];
+  for (std::size_t id = 0; id < latest.finding_counts.size(); ++id)
+    counts[id] -= latest.finding_counts[id];
   latest.finding_counts = std::move(counts);
   latest.counted = completed.counted();
   latest.label = label;
@@ -154,8 +165,10 @@ bool repeat_cache::replay(const fill& what, const label_pointer& label, const ve
   const storage* buffer = gpu_.memory.holding(what.target.address);
   if (found == fills_.end() || buffer == nullptr) return false;
   const auto& [earlier, earlier_label, version, footprints_version] = found->second;
-  if (std::tie(earlier.size, earlier.target.pitch, earlier.target.rows_in_slice, earlier.value, earlier.item_bytes) !=
-          std::tie(what.size, what.target.pitch, what.target.rows_in_slice, what.value, what.item_bytes) ||
+  if (std::tie(earlier.size, earlier.target.pitch, earlier.target.rows_in_slice, earlier.value,
+               earlier.item_bytes) != std::tie(what.size, what.target.pitch,
+                                               what.target.rows_in_slice, what.value,
+                                               what.item_bytes) ||
       buffer->version != version || buffer->footprints_version != footprints_version ||
       !start.covers(earlier_label->when))
     return false;
@@ -167,7 +180,8 @@ void repeat_cache::record(const fill& what, const label_pointer& label) {
   const storage* buffer = gpu_.memory.holding(what.target.address);
   if (buffer == nullptr || buffer->host_visible() || what.size.width < least_fill_bytes) return;
   if (fills_.size() == most_fills) fills_.clear();
-  fills_.insert_or_assign(what.target.address, remembered_fill{what, label, buffer->version, buffer->footprints_version});
+  fills_.insert_or_assign(what.target.address, remembered_fill{what, label, buffer->version,
+                                                               buffer->footprints_version});
 }
 
 void repeat_cache::clear() {

@@ -1,8 +1,9 @@
 // A launch that repeats an earlier one on the same contents of memory must do the same and find the
 // same, so only its effects are made again. That is what makes timing loops cheap.
 //
-// The first run of a call shows which pages it touches. The second is recorded: what those pages held
-// before, and what it left in them. Later ones are replayed if the pages hold the same as before.
+// The first run of a call shows which pages it touches. The second is recorded: what those pages
+// held before, and what it left in them. Later ones are replayed if the pages hold the same as
+// before.
 #pragma once
 
 #include "sim/context/command.hpp"
@@ -46,7 +47,8 @@ class repeat_cache {
     unsigned misses = 0;
     label_pointer label = nullptr;  // of its last run or replay; null until it is recorded
     tally counted = {};
-    std::vector<std::uint64_t> finding_counts = {};  // by finding: those before it, and then its own
+    std::vector<std::uint64_t> finding_counts =
+        {};  // by finding: those before it, and then its own
   };
 
   struct remembered_fill {
@@ -58,13 +60,15 @@ class repeat_cache {
 
   [[nodiscard]] storage* live(const buffer_use& use) const;
   bool holds_the_same(remembered_launch& earlier) const;
-  [[nodiscard]] bool is_undisturbed(const remembered_launch& earlier, const vector_clock& start) const;
-  [[nodiscard]] bool meets_other_commands(const remembered_launch& earlier, const vector_clock& start) const;
+  [[nodiscard]] bool is_undisturbed(const remembered_launch& earlier,
+                                    const vector_clock& start) const;
+  [[nodiscard]] bool meets_other_commands(const remembered_launch& earlier,
+                                          const vector_clock& start) const;
   void redo(remembered_launch& earlier, const label_pointer& label, const vector_clock& start);
   void expect_to_record(remembered_launch& earlier) const;
 
   device& gpu_;
-  std::list<remembered_launch> launches_;            // the latest first
+  std::list<remembered_launch> launches_;           // the latest first
   std::map<std::uint64_t, remembered_fill> fills_;  // by address
 };
 

@@ -27,14 +27,16 @@ event::host_stack stack_of(const host_trace& trace) {
 
 event::launch event_for_launch(const launch_record& one) {
   const launch_shape& shape = one.call.shape;
-  return {one.number, one.call.code->name, shape.grid, shape.block, shape.dynamic_shared_bytes, one.scalars(),
-          stack_of(one.at)};
+  return {one.number,    one.call.code->name, shape.grid, shape.block, shape.dynamic_shared_bytes,
+          one.scalars(), stack_of(one.at)};
 }
 
 }  // namespace
 
 reporter::reporter(device& gpu, const char* channel) : gpu_(gpu), sender_(channel) {
-  gpu.on_progress = [this](const launch_record& running, std::uint64_t done) { progress(running, done); };
+  gpu.on_progress = [this](const launch_record& running, std::uint64_t done) {
+    progress(running, done);
+  };
   gpu.resources = [this]() -> const event::resources& {
     if (!resources_) resources_ = sender_.ask({gpu_.model.number});
     return *resources_;
@@ -48,19 +50,21 @@ event::place reporter::event_for(const place& at) const {
 
 event::finding reporter::event_for(std::size_t id) const {
   const finding& one = gpu_.findings.all()[id];
-  event::finding made{id, one.kind, one.message, one.kernel,         one.by,
-                      {}, {},       one.count,   one.if_vector_bytes};
+  event::finding made{id, one.kind, one.message, one.kernel,          one.by,
+                      {}, {},       one.count,   one.if_vector_bytes, one.ends_launch};
   for (const place& at : one.places) made.places.push_back(event_for(at));
   if (one.buffer) {
-    made.buffer = {one.buffer->name, one.buffer->bytes, stack_of(one.buffer->allocated_at),
-                   stack_of(one.buffer->freed_at),
-                   one.launch && one.offset ? one.launch->item_at(*one.buffer, *one.offset) : std::nullopt};
+    made.buffer = {
+        one.buffer->name, one.buffer->bytes, stack_of(one.buffer->allocated_at),
+        stack_of(one.buffer->freed_at),
+        one.launch && one.offset ? one.launch->item_at(*one.buffer, *one.offset) : std::nullopt};
   }
   if (one.launch) made.launch = event_for_launch(*one.launch);
   for (const place& at : one.device_stack) made.device_stack.push_back(event_for(at));
   for (const touch& near : one.touches) {
     const site& line = gpu_.sites[near.site];
-    made.touches.push_back({near.offset, near.bytes, near.by, near.writes, near.at_fault, line.file, line.line});
+    made.touches.push_back(
+        {near.offset, near.bytes, near.by, near.writes, near.at_fault, line.file, line.line});
   }
   return made;
 }
@@ -122,7 +126,8 @@ void reporter::progress(const launch_record& running, std::uint64_t blocks_done)
   if (pace_.launch != running.number || blocks_done < pace_.blocks_done)
     pace_ = {running.number, blocks_done, last_progress_};
   const std::uint64_t blocks = running.call.shape.blocks();
-  std::string activity = fmt::format("{}: block {} of {}", running.call.code->name, blocks_done, blocks);
+  std::string activity =
+      fmt::format("{}: block {} of {}", running.call.code->name, blocks_done, blocks);
   if (blocks_done > pace_.blocks_done) {
     const double seconds_left = std::chrono::duration<double>(last_progress_ - pace_.at).count() *
                                 static_cast<double>(blocks - blocks_done) /
@@ -154,8 +159,10 @@ void reporter::error_fetched(std::size_t refusal, const char* call) {
 
 void reporter::kernel_started(const kernel& code) {
   const ptx::module& source = code.parent->source();
-  if (started_.insert(&code).second)
-    send(event::kernel_first_launched{code.name, !source.debug, !source.files.empty()});
+  if (!started_.insert(&code).second) return;
+  const debug::signature defined = code.signature != nullptr ? *code.signature : debug::signature();
+  send(event::kernel_first_launched{code.name, !source.debug, !source.files.empty(), defined.file,
+                                    defined.line});
 }
 
 void reporter::crashed(bool on_device_memory) const {
@@ -186,8 +193,9 @@ void reporter::send_counts() {
     event::line_counts made{at.file, at.line, all.by_site[id]};
     for (; next != all.traffic.end() && next->first.site == id; ++next) {
       const auto& [key, total] = *next;
-      made.traffic.push_back({key.is, key.in_shared_memory, key.array, key.item_bytes, total.requests, total.cost,
-                              total.ideal, total.waste_and_stride.second});
+      made.traffic.push_back({key.is, key.in_shared_memory, key.array, key.item_bytes,
+                              total.requests, total.cost, total.ideal,
+                              total.waste_and_stride.second, std::string(key.kernel)});
     }
     if (made.counted.warp_instructions != 0) send(made);
   }

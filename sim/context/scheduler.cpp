@@ -97,8 +97,7 @@ void scheduler::start(entry& one) {
   if (std::holds_alternative<marker>(issued.what) || fatal_error != cudaSuccess)
     return complete(issued, nullptr);
 
-  one.label =
-      std::make_shared<accessor_label>(label_of(issued, gpu_.epochs.begin(issued.start)));
+  one.label = std::make_shared<accessor_label>(label_of(issued, gpu_.epochs.begin(issued.start)));
   if (launched != nullptr) return start_kernel(one, launched->call);
   if (std::holds_alternative<host_call>(issued.what)) return start_host_function(one);
   const transfer_setting setting{gpu_, host_, one.label, issued.start, issued.in_graph};
@@ -116,16 +115,19 @@ void scheduler::start(entry& one) {
 void scheduler::start_kernel(entry& one, const kernel_call& call) {
   const submission& issued = *one.issued;
   reports_.kernel_started(*call.code);
-  one.label->launch = std::make_shared<const launch_record>(++gpu_.launches, call, issued.issued_at);
+  one.label->launch =
+      std::make_shared<const launch_record>(++gpu_.launches, call, issued.issued_at);
   // Whether a dependent launch waits for its primary is known only by running it.
   const bool may_repeat = !one.after_primary;
-  if (std::set<storage*> touched; may_repeat && repeats_.replay(call, one.label, issued.start, touched)) {
+  if (std::set<storage*> touched;
+      may_repeat && repeats_.replay(call, one.label, issued.start, touched)) {
     watch(touched, *one.label);
     return complete_kernel(one, false);
   }
   one.kernel = std::make_unique<grid>(gpu_, call, one.label, issued.start, one.after_primary);
   run_kernel(one, false);
-  if (may_repeat && issued.done() && fatal_error == cudaSuccess) repeats_.record(*one.kernel, one.label);
+  if (may_repeat && issued.done() && fatal_error == cudaSuccess)
+    repeats_.record(*one.kernel, one.label);
 }
 
 void scheduler::watch(const std::set<storage*>& host_buffers, const accessor_label& toucher) {

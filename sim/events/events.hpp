@@ -76,6 +76,7 @@ struct finding {
   std::optional<event::buffer> buffer;
   std::uint64_t count = 0;
   unsigned if_vector_bytes = 0;  // it stands only if optimised code moves this many bytes at once
+  bool ends_launch = false;      // so the rest of it was not checked
   std::optional<event::launch> launch = {};
   std::vector<place> device_stack = {};  // innermost first; each role is a function's name
   std::vector<touch> touches = {};
@@ -117,6 +118,10 @@ struct kernel_first_launched {
   std::string name;
   bool optimised = false;
   bool has_lines = false;
+  // Where it is defined, if the host's code has -g. There nvcc calls the parameters of a kernel
+  // that is no template __cuda_0 and so on, and other events do too.
+  std::string file = {};
+  std::uint64_t line = 0;
 };
 
 // One line's requests of one kind, to one array, while profiling.
@@ -133,6 +138,7 @@ struct traffic {
   std::uint64_t ideal_cost = 0;  // if the same bytes lay side by side, and aligned
   // In the request that wasted most: the bytes from one lane to the next, if that is regular.
   std::optional<std::int64_t> lane_stride = {};
+  std::string kernel = {};
 };
 
 struct line_counts {

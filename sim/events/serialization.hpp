@@ -35,15 +35,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(launch, number, kernel, grid, block, dynamic_
                                    scalars, at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(touch, offset, bytes, by, writes, at_fault, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(finding, id, kind, message, kernel, by, places, buffer, count,
-                                   if_vector_bytes, launch, device_stack, touches)
+                                   if_vector_bytes, ends_launch, launch, device_stack, touches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(note, message, at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(blind_spot_met, which, at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(refusal, id, call, has_result, error, why, at, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(error_fetched, refusal, call, at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(kernel_registered, name)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(kernel_first_launched, name, optimised, has_lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(kernel_first_launched, name, optimised, has_lines, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(traffic, is, in_shared_memory, array, item_bytes, requests, cost,
-                                   ideal_cost, lane_stride)
+                                   ideal_cost, lane_stride, kernel)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(line_counts, file, line, counted, traffic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(long_launch, launch, seconds_left)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(progress, activity)

@@ -16,7 +16,8 @@ std::int64_t offset_in(const storage& buffer, const attempt& made) {
   return static_cast<std::int64_t>(made.address - buffer.address);
 }
 
-finding located(finding found, const attempt& made, const storage& buffer, const past_access* rival = nullptr) {
+finding located(finding found, const attempt& made, const storage& buffer,
+                const past_access* rival = nullptr) {
   found.offset = offset_in(buffer, made);
   found.touches = touches_near(made, buffer, rival);
   return found;
@@ -133,7 +134,9 @@ void report_race(const attempt& made, const storage& buffer, const past_access& 
           rival.site}},
         buffer.label};
   };
-  now.report(finding_kind::race, made.lane, rival.site, [&] { return located(described(), made, buffer, &rival); }, static_cast<unsigned>(apart));
+  now.report(
+      finding_kind::race, made.lane, rival.site,
+      [&] { return located(described(), made, buffer, &rival); }, static_cast<unsigned>(apart));
 }
 
 void report_race(const attempt& made, const storage& buffer, const race_side& rival) {

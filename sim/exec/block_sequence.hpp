@@ -17,7 +17,8 @@ class block_sequence {
     std::set<std::uint64_t> edges;
     for (const std::uint64_t z : picks(2)) {
       for (const std::uint64_t y : picks(1)) {
-        for (const std::uint64_t x : picks(0)) edges.insert((z * shape.grid[1] + y) * shape.grid[0] + x);
+        for (const std::uint64_t x : picks(0))
+          edges.insert((z * shape.grid[1] + y) * shape.grid[0] + x);
       }
     }
     edges_.assign(edges.begin(), edges.end());

@@ -81,7 +81,9 @@ class grid::state {
 
  private:
   bool ran_in_parallel() {
-    if (code_.traits.prints_or_allocates || code_.depends_on_schedule || !worth_running_in_parallel(task)) return false;
+    if (code_.traits.prints_or_allocates || code_.depends_on_schedule ||
+        !worth_running_in_parallel(task))
+      return false;
     std::list<worker> workers = try_in_parallel(task);
     for (worker& one : workers) publish(one, false);
     code_.depends_on_schedule = workers.empty();
@@ -219,7 +221,9 @@ const std::set<storage*>& grid::host_buffers_touched() const {
 }
 
 const tally& grid::counted() const { return state_->counted; }
-const std::map<std::uint64_t, std::set<std::uint64_t>>& grid::pages_touched() const { return state_->pages_touched; }
+const std::map<std::uint64_t, std::set<std::uint64_t>>& grid::pages_touched() const {
+  return state_->pages_touched;
+}
 
 bool grid::can_be_replayed() const {
   const launch& task = state_->task;

@@ -13,7 +13,8 @@ struct launch_record {
   // These two know nothing unless the host's code has debugging information.
   [[nodiscard]] std::vector<event::argument> scalars() const;
   // By the parameter that points into the buffer, nearest below the offset.
-  [[nodiscard]] std::optional<event::item> item_at(const buffer_label& buffer, std::int64_t offset) const;
+  [[nodiscard]] std::optional<event::item> item_at(const buffer_label& buffer,
+                                                   std::int64_t offset) const;
 };
 
 }  // namespace lanewise::sim

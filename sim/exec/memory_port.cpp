@@ -57,8 +57,7 @@ memory_request::memory_request(const step& now, const address_operand& at, acces
       lanes(now.lanes & ~now.require_defined(at.base, "decides an address")) {
   compute_addresses(addresses, now.read(at.base).values, at.offset, low_bits(at.base.bits),
                     base_of(window_of(at.space)));
-  if (now.gpu().profiles && at.space != ptx::space::constant)
-    count_request(now, *this);
+  if (now.gpu().profiles && at.space != ptx::space::constant) count_request(now, *this);
 }
 
 memory_request::memory_request(unsigned lane, std::uint64_t address, access_type of_type,
@@ -99,7 +98,8 @@ bool memory_port::next_run() {
     const std::uint64_t at = address(lane);
     if (!is_inside(at) && !find_memory(lane)) continue;
     if ((at & (wanted_.alignment - 1)) != 0) {
-      report_misaligned({now_, lane, wanted_.type, at, wanted_.bytes, &wanted_.addresses}, wanted_.alignment, buffer_);
+      report_misaligned({now_, lane, wanted_.type, at, wanted_.bytes, &wanted_.addresses},
+                        wanted_.alignment, buffer_);
       continue;
     }
     choose_run(at);
@@ -212,7 +212,8 @@ bool memory_port::choose(unsigned lane, storage* nearest) {
   const bool stores = writes(wanted_.type.kind);
   if (nearest == nullptr || !nearest->holds(address(lane), wanted_.bytes) || nearest->freed ||
       (stores && nearest->kind == memory_kind::constant)) {
-    report_outside({now_, lane, wanted_.type, address(lane), wanted_.bytes, &wanted_.addresses}, nearest);
+    report_outside({now_, lane, wanted_.type, address(lane), wanted_.bytes, &wanted_.addresses},
+                   nearest);
     return false;
   }
   buffer_ = nearest;

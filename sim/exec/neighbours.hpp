@@ -6,6 +6,7 @@
 namespace lanewise::sim {
 
 // The faulty warp's own accesses, and what the launch's history holds of the nearest items.
-std::vector<touch> touches_near(const attempt& made, const storage& buffer, const past_access* rival = nullptr);
+std::vector<touch> touches_near(const attempt& made, const storage& buffer,
+                                const past_access* rival = nullptr);
 
 }  // namespace lanewise::sim

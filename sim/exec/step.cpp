@@ -21,18 +21,22 @@ void step::add_circumstances(finding& made, unsigned lane) const {
   made.launch = task().label->launch;
   const instruction* at = &code;
   for (const frame* one = &in; one != nullptr; one = one->caller) {
-    if (at->user_site != 0) made.device_stack.push_back({ptx::readable_name(one->code->source->name), at->user_site});
+    if (at->user_site != 0)
+      made.device_stack.push_back({ptx::readable_name(one->code->source->name), at->user_site});
     if (one->caller != nullptr) at = &one->caller->code->instructions[one->call_index];
   }
 }
 
 void step::abort(finding_kind kind, const std::string& message) const {
-  report(kind, first_lane(lanes), ends_launch, [&] { return finding{message, {{"here", site()}}}; });
+  report(kind, first_lane(lanes), ends_launch, [&] {
+    return finding{.message = message, .places = {{"here", site()}}, .ends_launch = true};
+  });
   throw launch_aborted{grid_state::trapped};
 }
 
 void step::note(const char* message) const {
-  if (task().code.checked && self.said.emplace(site(), message).second) gpu().notes.add(message, {"here", site()});
+  if (task().code.checked && self.said.emplace(site(), message).second)
+    gpu().notes.add(message, {"here", site()});
 }
 
 void step::meet(blind_spot which) const {

@@ -8,16 +8,18 @@ namespace {
 lane_mask lanes_in_window(const memory_request& made, window which) {
   lane_mask found = 0;
   for (const unsigned lane : lanes_in(made.lanes)) {
-    if (made.addresses[lane] >> window_shift == static_cast<std::uint64_t>(which)) found |= 1U << lane;
+    if (made.addresses[lane] >> window_shift == static_cast<std::uint64_t>(which))
+      found |= 1U << lane;
   }
   return found;
 }
 
 const std::string& name_of_array(const step& now, const storage* buffer, std::uint64_t address) {
-  const auto [entry, is_new] = now.self.array_names.try_emplace(buffer != nullptr ? buffer->label.get() : nullptr);
+  const auto [entry, is_new] =
+      now.self.array_names.try_emplace(buffer != nullptr ? buffer->label.get() : nullptr);
   if (!is_new || buffer == nullptr) return entry->second;
-  const std::optional<event::item> item =
-      now.task().label->launch->item_at(*buffer->label, static_cast<std::int64_t>(address - buffer->address));
+  const std::optional<event::item> item = now.task().label->launch->item_at(
+      *buffer->label, static_cast<std::int64_t>(address - buffer->address));
   return entry->second = item ? item->array : buffer->label->variable;
 }
 
@@ -31,9 +33,13 @@ event::traffic::kind traffic_kind(access_kind kind) {
 void count_request(const step& now, const memory_request& made) {
   counts& total = now.self.counted.by_site[now.site()];
   const unsigned bytes = std::bit_ceil(made.bytes);
-  const auto add = [&](bool shared, const storage* buffer, lane_mask lanes, const request_cost& cost) {
+  const auto add = [&](bool shared, const storage* buffer, lane_mask lanes,
+                       const request_cost& cost) {
     const std::string& array = name_of_array(now, buffer, made.addresses[first_lane(lanes)]);
-    now.self.counted.traffic[{now.site(), traffic_kind(made.type.kind), shared, array, bytes}].add(cost);
+    now.self.counted
+        .traffic[{now.site(), traffic_kind(made.type.kind), shared, array, bytes,
+                  now.task().code.name}]
+        .add(cost);
   };
   if (const lane_mask lanes = lanes_in_window(made, window::global); lanes != 0) {
     const request_cost cost = global_cost(made.addresses, lanes, bytes);
@@ -46,7 +52,8 @@ void count_request(const step& now, const memory_request& made) {
     ++total.shared_requests;
     total.bank_conflicts += cost.cost - cost.ideal;
     const std::uint64_t slot = slot_of(made.addresses[first_lane(lanes)]);
-    add(true, slot < now.in_block.shared.size() ? now.in_block.shared[slot].get() : nullptr, lanes, cost);
+    add(true, slot < now.in_block.shared.size() ? now.in_block.shared[slot].get() : nullptr, lanes,
+        cost);
   }
 }
 

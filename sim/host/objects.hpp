@@ -16,7 +16,7 @@ struct host_object {
 
 // The block of the heap, the static variable, or the local variable of one of the calling thread's
 // frames, that holds this address. Nothing unless it is certain. `hooks` may be null.
-// Like debug/object.hpp, whose files it shares, it is for one thread at a time.
+// It is for one thread at a time.
 std::optional<host_object> host_object_at(std::uint64_t address, const host_hooks* hooks);
 
 }  // namespace lanewise::sim

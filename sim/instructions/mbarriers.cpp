@@ -17,7 +17,8 @@ std::int64_t count_in(const step& now, const operand& count, unsigned lane) {
 }
 
 // Returns its generic address.
-std::uint64_t touch(const step& now, unsigned lane, const address_operand& at, access_type type) {
+std::uint64_t access_bytes(const step& now, unsigned lane, const address_operand& at,
+                           access_type type) {
   const step alone = now.for_lane(lane);
   const memory_request wanted(alone, at, type, mbarrier_bytes);
   memory_port port(alone, wanted);
@@ -40,8 +41,8 @@ void initialize(const step& now, const address_operand& at) {
   for (const unsigned lane : lanes_in(now.lanes)) {
     const auto next_agent = static_cast<unsigned>(first_copy_agent + all.size());
     if (next_agent == agents_per_block) throw cannot_simulate("a block has too many mbarriers");
-    mbarrier& one =
-        all.try_emplace(touch(now, lane, at, {access_kind::write}), next_agent).first->second;
+    mbarrier& one = all.try_emplace(access_bytes(now, lane, at, {access_kind::write}), next_agent)
+                        .first->second;
     const std::int64_t count = count_in(now, now.code.in[0], lane);
     if (count == 0 || count >> count_bits != 0)
       now.abort(finding_kind::barrier, "an mbarrier must expect 1 to 2^20 - 1 arrivals");
@@ -184,7 +185,7 @@ void decode_pending_count(builder& out, ptx::opcode&, const ptx_operands& given)
 
 mbarrier& mbarrier_at(const step& now, unsigned lane, const address_operand& at) {
   const auto found = now.in_block.mbarriers.find(
-      touch(now, lane, at, {access_kind::atomic_read, strength::device_scope}));
+      access_bytes(now, lane, at, {access_kind::atomic_read, strength::device_scope}));
   if (found == now.in_block.mbarriers.end() || !found->second.valid)
     now.for_lane(lane).abort(finding_kind::barrier, "an mbarrier is used before it is initialised");
   return found->second;

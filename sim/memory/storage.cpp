@@ -29,9 +29,11 @@ std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed) {
     return std::rotl((hash ^ word) * 0x9e37'79b9'7f4a'7c15, 29);
   };
   std::array<std::uint64_t, 8> chains{};
-  for (std::array<std::uint64_t, 8> words; bytes.size() >= sizeof(words); bytes = bytes.subspan(sizeof(words))) {
+  for (std::array<std::uint64_t, 8> words; bytes.size() >= sizeof(words);
+       bytes = bytes.subspan(sizeof(words))) {
     std::memcpy(words.data(), bytes.data(), sizeof(words));
-    for (std::size_t i = 0; i < chains.size(); ++i) chains[i] = mixed(mixed(chains[i], words[i]), 1);
+    for (std::size_t i = 0; i < chains.size(); ++i)
+      chains[i] = mixed(mixed(chains[i], words[i]), 1);
   }
   for (const std::byte one : bytes) seed = mixed(seed, std::to_integer<std::uint64_t>(one));
   for (const std::uint64_t chain : chains) seed = mixed(mixed(seed, chain), 1);
@@ -137,7 +139,8 @@ void storage::notice_host_writes(std::uint64_t first, std::uint64_t bytes) {
 std::uint64_t storage::hash_of_page(std::uint64_t at, std::uint64_t seed) const {
   const std::span<const std::byte> contents(data_at(std::max(page_of(at), address)),
                                             data_at(std::min(page_of(at) + page_bytes, end())));
-  return hash_of(std::as_bytes(std::span(&defined_bits(page_of(at)), page_bytes / 8)), hash_of(contents, seed));
+  return hash_of(std::as_bytes(std::span(&defined_bits(page_of(at)), page_bytes / 8)),
+                 hash_of(contents, seed));
 }
 
 storage::snapshot storage::save(std::uint64_t at) {

@@ -85,7 +85,9 @@ class storage {
   }
   [[nodiscard]] std::byte* data_at(std::uint64_t at) const { return data_ + (at - address); }
   [[nodiscard]] page& page_at(std::uint64_t at) { return pages_[(at - first_page_) / page_bytes]; }
-  [[nodiscard]] const page& page_at(std::uint64_t at) const { return pages_[(at - first_page_) / page_bytes]; }
+  [[nodiscard]] const page& page_at(std::uint64_t at) const {
+    return pages_[(at - first_page_) / page_bytes];
+  }
 
   // These two are for 1, 2, 4 or 8 aligned bytes.
   [[nodiscard]] undefined_bits undefined_at(std::uint64_t at, unsigned bytes) const {

@@ -15,7 +15,8 @@ std::string variable_name(std::string_view mangled);
 // Whether this is the kernel's readable name, perhaps without its namespaces or template arguments.
 inline bool names_kernel(std::string_view given, std::string_view readable) {
   const auto ends = [=](std::string_view name) {
-    return name == given || (name.ends_with(given) && name.substr(0, name.size() - given.size()).ends_with("::"));
+    return name == given ||
+           (name.ends_with(given) && name.substr(0, name.size() - given.size()).ends_with("::"));
   };
   return ends(readable) || ends(readable.substr(0, readable.find('<')));
 }

@@ -42,7 +42,8 @@ context_settings settings_from_environment() {
            static_cast<unsigned>(number_set(setting::architecture, usual.architecture))},
           number_set(setting::profile, 0) != 0,
           std::getenv(setting::channel),
-          find_hooks != nullptr ? find_hooks() : nullptr, lines_set(setting::kernels)};
+          find_hooks != nullptr ? find_hooks() : nullptr,
+          lines_set(setting::kernels)};
 }
 
 // These reach the driver without passing through the runtime.

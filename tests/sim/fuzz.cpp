@@ -20,7 +20,8 @@ void run_every_kernel(std::string text) {
     const auto parameters = std::as_bytes(std::span(pointers)).first(code.parameter_bytes);
     const auto label = std::make_shared<accessor_label>(
         accessor_label::kind::kernel, gpu.epochs.begin({}), code.name, host_trace());
-    const kernel_call call{&code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}};
+    const kernel_call call{
+        &code, {{2, 1, 1}, {33, 1, 1}, 64}, {parameters.begin(), parameters.end()}};
     label->launch = std::make_shared<launch_record>(1, call, host_trace());
     grid(gpu, call, label, {}).run(true);
   }
