@@ -94,8 +94,8 @@ void dangling(bool faulty) {
   std::vector input(count, 0);
   cudaStream_t stream = new_stream();
   cudaGraph_t graph = captured(stream, [&] {
-    cudaMemcpyAsync(items, input.data(), bytes, cudaMemcpyDefault,
-                    stream);  // dangling: use-after-free
+    const int* source = input.data();
+    cudaMemcpyAsync(items, source, bytes, cudaMemcpyDefault, stream);  // dangling: use-after-free
     add_one<<<1, count, 0, stream>>>(items);
   });
   if (faulty) input = std::vector<int>();

@@ -59,8 +59,8 @@ void short_local(bool faulty) {
   int* items = ready_ints();
   add_one<<<1, count>>>(items);
   int local[count / 2];
-  cudaMemcpy(local, items, faulty ? bytes : sizeof(local),
-             cudaMemcpyDefault);  // short_local: out-of-bounds
+  const std::size_t copied = faulty ? bytes : sizeof(local);
+  cudaMemcpy(local, items, copied, cudaMemcpyDefault);  // short_local: out-of-bounds
   expect(local[0] == 1);
 }
 
@@ -173,8 +173,8 @@ void threads(bool faulty) {
   const auto work = [&](int delay) {
     std::this_thread::sleep_for(std::chrono::milliseconds(delay));
     cudaDeviceSynchronize();
-    add_one<<<1, count, 0, faulty ? cudaStreamPerThread : cudaStreamLegacy>>>(
-        items);  // threads: race
+    cudaStream_t stream = faulty ? cudaStreamPerThread : cudaStreamLegacy;
+    add_one<<<1, count, 0, stream>>>(items);  // threads: race
     cudaDeviceSynchronize();
   };
   const std::jthread first(work, 0);

@@ -107,14 +107,15 @@ __global__ void low_count(const int* /*in*/, int* /*out*/, bool faulty) {
   barrier.arrive_and_wait();  // low_count: barrier
 }
 
+#define BULK_STORE "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 16;"
+
 __global__ void bulk_store(const int* /*in*/, int* out, bool faulty) {
   __shared__ __align__(16) int tile[4];
   if (threadIdx.x != 0) return;
   for (int& item : tile) item = 1;
   const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(tile));
   asm volatile("fence.proxy.async;" ::: "memory");
-  asm volatile(  // bulk_store: race
-      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 16;" ::"l"(out), "r"(shared));
+  asm volatile(BULK_STORE ::"l"(out), "r"(shared));  // bulk_store: race
   asm volatile("cp.async.bulk.commit_group;");
   if (!faulty) asm volatile("cp.async.bulk.wait_group.read 0;");
 }

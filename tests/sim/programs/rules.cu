@@ -81,8 +81,8 @@ __global__ void outside_own_mask(int* items, bool faulty) {
 }
 
 __global__ void masks_disagree(int* /*items*/, bool faulty) {
-  __syncwarp(threadIdx.x < 16 ? (faulty ? 0xffffffff : 0xffff)
-                              : 0xffff0000);  // disagree: warp-mask
+  const unsigned low_mask = faulty ? 0xffffffff : 0xffff;
+  __syncwarp(threadIdx.x < 16 ? low_mask : 0xffff0000);  // disagree: warp-mask
 }
 
 template <int Alignment>

@@ -73,8 +73,8 @@ void elapsed(bool faulty) {
 void upload(bool faulty) {
   int* items = ready_ints();
   const std::vector pageable(count, 1);
-  cudaMemcpy(items, faulty ? pageable.data() : pinned_ints(), bytes,
-             cudaMemcpyDefault);  // upload: race
+  const int* source = faulty ? pageable.data() : pinned_ints();
+  cudaMemcpy(items, source, bytes, cudaMemcpyDefault);  // upload: race
   add_one<<<1, count, 0, new_stream()>>>(items);
 }
 
