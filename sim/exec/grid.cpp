@@ -113,7 +113,8 @@ class grid::state {
       start_block(self, resident_.front(), next_block_++);
     }
     if (resident_.size() == before) return false;
-    self.loops.restart();
+    self.steps = 0;
+    self.loops.restart(resident_.size());
     return true;
   }
 
@@ -133,7 +134,7 @@ class grid::state {
         continue;
       }
       self.steps = self.host_polls = 0;
-      self.loops.restart();
+      self.loops.restart(resident_.size());
       spare_.splice(spare_.begin(), resident_, one++);
     }
     if (any_paused) start_blocks(self, blocks_in_lockstep);

@@ -7,6 +7,7 @@ namespace lanewise::sim {
 namespace {
 
 constexpr std::uint64_t steps_before_watching = 2'000'000;
+constexpr std::uint64_t steps_for_each_block = 100'000;
 constexpr std::uint64_t steps_learning = 60'000;
 constexpr unsigned rounds_learning = 4;
 constexpr std::size_t most_loops_shown = 4;
@@ -26,9 +27,10 @@ bool decides_control_flow(const instruction& one) {
 
 loop_watch::loop_watch(std::uint64_t step_limit) : step_limit_(step_limit) { restart(); }
 
-void loop_watch::restart() {
+void loop_watch::restart(std::size_t resident_blocks) {
   phase_ = phase::idle;
-  phase_ends_ = std::min(steps_before_watching, step_limit_);
+  phase_ends_ =
+      std::min(steps_before_watching + resident_blocks * steps_for_each_block, step_limit_);
 }
 
 void loop_watch::see(const step& now) {

@@ -23,7 +23,7 @@ class loop_watch {
   void see(const step& now);
   // Call it whenever every warp has had a turn. `steps` are those since the last restart.
   verdict end_round(std::uint64_t steps);
-  void restart();
+  void restart(std::size_t resident_blocks = 1);
 
   // The backward branches of the last stretch that it watched.
   [[nodiscard]] const std::vector<site_id>& loops() const { return loops_; }
