@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 LANEWISE = HERE.parent / "build" / "bin" / "lanewise"
 RUNS = 5
 DEVICE_MIB = 256
+EXECUTOR_KERNELS = ("add", "product", "histogram")
 
 LAUNCH = """tree_sum.cl
 tree_sum
@@ -64,11 +66,46 @@ def measure_memory() -> list[Any]:
     ]
 
 
+def instructions_per_cpu_second(command: Path, kernel: str) -> float:
+    """On one core, with start-up included."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        core = str(min(os.sched_getaffinity(0)))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        timed(
+            "taskset", "-c", core, command, "check", "executor.cu", "--json", report, "--", kernel
+        )
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return float(json.loads(report.read_text())["thread_instructions"] / seconds)
+
+
+def measure_executor(others: list[Path]) -> list[Any]:
+    """The commands take turns, and the first turn of each may compile."""
+    commands = [LANEWISE, *(other.resolve() for other in others)]
+    versions = [timed(command, "--version")[1].strip() for command in commands]
+    names = ["This version", *versions[1:]]
+    results = []
+    for kernel in EXECUTOR_KERNELS:
+        turns = [
+            [instructions_per_cpu_second(command, kernel) for command in commands]
+            for _ in range(RUNS + 1)
+        ]
+        rates = map(statistics.median, zip(*turns[1:]))
+        results.append({"kernel": kernel, "rates": dict(zip(names, rates))})
+    return results
+
+
 def main() -> None:
-    options = parser_with_json_flag(__doc__).parse_args()
+    parser = parser_with_json_flag(__doc__)
+    parser.add_argument(
+        "--beside", type=Path, action="append", default=[], help="another build's lanewise command"
+    )
+    options = parser.parse_args()
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     machine = {"cpu": next(iter(models), "a CPU"), "threads": len(os.sched_getaffinity(0))}
     report = {"benchmark": "simulator", **machine, **race_oclgrind(), "memory": measure_memory()}
+    report["executor"] = measure_executor(options.beside)
     deliver(report, options.json)
 
 

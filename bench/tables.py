@@ -228,7 +228,13 @@ def simulator_sections(report: Any) -> Sections:
         (f"{one['device_mib']} MiB of {one['items']}", f"{one['peak_mib']:,.0f} MiB")
         for one in report["memory"]
     )
+    versions = list(report["executor"][0]["rates"])
+    executor = (
+        (f"`{one['kernel']}`", *(f"{one['rates'][version] / 1e6:,.0f}" for version in versions))
+        for one in report["executor"]
+    )
     return {
+        "simulator executor": table(("Kernel", *(f">{one}" for one in versions)), executor),
         "simulator speed": table(
             (f"On {report['threads']} cores of {report['cpu']}", ">Time", ""), speed
         ),
