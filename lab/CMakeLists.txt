@@ -22,7 +22,7 @@ lanewise_add_unit(lanewise_preload preload COLD program/preload.cpp)
 
 lanewise_add_unit(lanewise_program build_inputs COOL
   program/build_cache.cpp program/build_inputs.cpp program/own_files.cpp program/source_text.cpp
-  program/tokens.cpp)
+  program/kernel_source.cpp program/tokens.cpp)
 lanewise_add_unit(lanewise_program program COLD
   program/compile.cpp program/diagnostics.cpp program/interruption.cpp program/nvcc_flags.cpp
   program/overlay.cpp program/process.cpp program/process_tree.cpp program/resources.cpp
@@ -44,7 +44,7 @@ target_link_libraries(lanewise_sizes PUBLIC lanewise_program lanewise_report)
 lanewise_add_unit(lanewise_check check COLD
   check/acceptances.cpp check/check.cpp check/event_log.cpp check/expanded_sources.cpp
   check/findings.cpp check/host_lines.cpp
-  check/kernel_choice.cpp check/library_code.cpp check/outcome.cpp check/page.cpp check/print.cpp
+  check/kernel_choice.cpp check/library_code.cpp check/outcome.cpp check/parameters.cpp check/page.cpp check/print.cpp
   check/print_json.cpp check/profile.cpp check/refusals.cpp check/result_use.cpp check/sarif.cpp
   check/test_case.cpp check/touch_plot.cpp check/vector_lines.cpp)
 target_link_libraries(lanewise_check PUBLIC lanewise_program lanewise_report)
@@ -54,7 +54,7 @@ lanewise_add_unit(lanewise_compare buffers WARM
   compare/tolerance.cpp)
 lanewise_add_unit(lanewise_compare compare COLD
   compare/buffer_matching.cpp compare/compare.cpp compare/group_judge.cpp compare/json.cpp
-  compare/kernel_source.cpp compare/ladder.cpp compare/machine_code.cpp compare/mapped_file.cpp
+  compare/ladder.cpp compare/machine_code.cpp compare/mapped_file.cpp
   compare/name_hints.cpp compare/named_pairing.cpp compare/pairing.cpp compare/pointer_use.cpp
   compare/print.cpp compare/recording.cpp compare/relations.cpp compare/replay.cpp
   compare/replay_process.cpp compare/replayed_kernel.cpp compare/run_pairing.cpp

@@ -8,6 +8,7 @@
 #include "lab/check/kernel_choice.hpp"
 #include "lab/check/library_code.hpp"
 #include "lab/check/outcome.hpp"
+#include "lab/check/parameters.hpp"
 #include "lab/check/profile.hpp"
 #include "lab/check/refusals.hpp"
 #include "lab/program/idle_kernels.hpp"
@@ -98,7 +99,8 @@ class checked_run {
     }
   }
 
-  void hear(int process, const sim::event::any& event) {
+  void hear(int process, sim::event::any event) {
+    parameters_.rename_in(event, program_.paths);
     log_.add(process, event);
     if (const auto* slow = std::get_if<sim::event::long_launch>(&event)) {
       long_launch_ = {*slow, ticks::now()};
@@ -125,7 +127,8 @@ class checked_run {
   void stop_if_not_worth_waiting() const {
     if (!has_told_a_finding_ || !long_launch_) return;
     const auto& [slow, heard_at] = *long_launch_;
-    const auto left = std::chrono::duration<double>(slow.seconds_left) - (ticks::now() - heard_at);
+    using seconds = std::chrono::duration<double>;
+    const seconds left = seconds(slow.seconds_left) - (ticks::now() - heard_at);
     if (left <= longest_wait_after_finding) return;
     throw std::runtime_error(fmt::format(
         "the run was stopped early, since it has a finding and the rest of launch {} would take "
@@ -176,6 +179,7 @@ class checked_run {
   const check_listener& listener_;
   event_log log_;
   vector_lines vectors_;
+  kernel_parameters parameters_;
   acceptances comments_;
   check_report untold_;
   std::size_t findings_told_ = 0;  // of the log's

@@ -2,7 +2,6 @@
 
 #include "debug/symbols.hpp"
 #include "lab/check/library_code.hpp"
-#include "lab/check/result_use.hpp"
 
 #include <utility>
 
@@ -75,18 +74,18 @@ std::optional<location> location_of(const sim::event::place& place, const staged
   return user_line_in(place.on_host, paths, place.role);
 }
 
-bool drops_result(std::string function, const sim::event::host_stack& frames,
-                  const staged_paths& paths, expanded_sources& sources) {
+result_use final_use_of_result(std::string function, const sim::event::host_stack& frames,
+                               const staged_paths& paths, expanded_sources& sources) {
   for (const host_call& one : calls_in(frames, paths)) {
     // A library's function that returns an error code, such as std::function's, hands ours on.
     const result_use use = one.is_users()
                                ? use_of_result(sources.text_of(one.file), one.line, function)
                            : one.returns_error_code() ? result_use::returned
                                                       : result_use::maybe_tested;
-    if (use != result_use::returned) return use == result_use::dropped;
+    if (use != result_use::returned) return use;
     function = one.plain_name();
   }
-  return false;
+  return result_use::maybe_tested;
 }
 
 }  // namespace lanewise::lab

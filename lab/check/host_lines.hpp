@@ -3,6 +3,7 @@
 
 #include "lab/check/expanded_sources.hpp"
 #include "lab/check/report.hpp"
+#include "lab/check/result_use.hpp"
 #include "lab/program/staged_paths.hpp"
 #include "sim/events/events.hpp"
 
@@ -21,9 +22,9 @@ std::optional<location> user_line_in(const sim::event::host_stack& frames,
                                      const staged_paths& paths, const std::string& role);
 std::optional<location> location_of(const sim::event::place& place, const staged_paths& paths);
 
-// Whether the source drops what the runtime's function returned, there or in the wrappers that
-// return it in turn.
-bool drops_result(std::string function, const sim::event::host_stack& frames,
-                  const staged_paths& paths, expanded_sources& sources);
+// What the source does in the end with what the runtime's function returned, there or in the
+// wrappers that return it in turn.
+result_use final_use_of_result(std::string function, const sim::event::host_stack& frames,
+                               const staged_paths& paths, expanded_sources& sources);
 
 }  // namespace lanewise::lab

@@ -13,8 +13,27 @@ namespace {
 constexpr std::size_t most_lines_of_a_blind_spot = 4;
 constexpr std::size_t most_callers_shown = 4;
 
+// A library's kernels have template arguments that run to hundreds of characters.
+std::string without_long_template_arguments(std::string text) {
+  constexpr std::size_t longest = 60;
+  std::vector<std::size_t> openings;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '<') openings.push_back(at);
+    if (text[at] != '>' || openings.empty()) continue;
+    const std::size_t start = openings.back();
+    openings.pop_back();
+    const bool follows_name =
+        start > 0 && std::isalnum(static_cast<unsigned char>(text[start - 1])) != 0;
+    if (!follows_name || at - start <= longest) continue;
+    text.replace(start + 1, at - start - 1, "...");
+    at = start + 4;
+  }
+  return text;
+}
+
 std::string location_text(const location& at) {
-  const std::string role = at.role.empty() || at.role == "here" ? "" : ": " + at.role;
+  const std::string role =
+      at.role.empty() || at.role == "here" ? "" : ": " + without_long_template_arguments(at.role);
   return fmt::format("  {}{}\n      {}\n", file_and_line(at), role, source_line(at.file, at.line));
 }
 
@@ -110,13 +129,14 @@ std::string launch_text(const sim::event::launch& launch) {
 }
 
 std::string finding_text(const check_finding& one) {
-  std::string text = fmt::format("{}: {}{}\n", sim::name_of(one.kind), one.message,
+  std::string text = fmt::format("{}: {}{}\n", sim::name_of(one.kind),
+                                 without_long_template_arguments(one.message),
                                  one.count > 1 ? " (" + count_of(one.count, "time") + ")" : "");
   if (one.buffer && one.buffer->item)
     text += fmt::format("  at {}\n", item_text(*one.buffer->item));
   if (!one.kernel.empty()) {
-    text += fmt::format("  in {:.{}}{}\n", one.kernel, longest_kernel_name,
-                        one.by ? ", " + thread_text(*one.by) : "");
+    text += fmt::format("  in {:.{}}{}\n", without_long_template_arguments(one.kernel),
+                        longest_kernel_name, one.by ? ", " + thread_text(*one.by) : "");
   }
   if (!one.test.empty()) text += fmt::format("  in the test {}\n", one.test);
   text += locations_text(one);
@@ -160,8 +180,8 @@ std::string early_finding_text(const check_finding& one) {
   for (const location& at : one.locations) lines.insert({at.file, at.line});
   std::string where;
   for (const location& at : lines) where += (where.empty() ? " at " : " and ") + file_and_line(at);
-  return printable(
-      fmt::format("lanewise: found {}{}: {}\n", sim::name_of(one.kind), where, one.message));
+  return printable(fmt::format("lanewise: found {}{}: {}\n", sim::name_of(one.kind), where,
+                               without_long_template_arguments(one.message)));
 }
 
 std::string check_text(const check_report& report) {

@@ -152,8 +152,6 @@ std::string advice_for(const line_traffic& one) {
   if (!is_wasteful(one)) return "";
   if (!one.lane_stride) return irregular_advice(one);
   const auto stride = static_cast<std::uint64_t>(std::abs(*one.lane_stride));
-  if (stride == 0 && one.is == line_traffic::kind::atomic)
-    return "All lanes update one item, and take turns. Combine their values within the warp first.";
   return one.in_shared_memory ? shared_advice(one, stride) : global_advice(one, stride);
 }
 

@@ -25,7 +25,6 @@ class reader {
  public:
   explicit reader(std::string_view source) : tokens_(tokens_of(source)) {}
 
-  // Of several calls on one line, the one that failed may be any.
   [[nodiscard]] result_use at_line(std::uint64_t line, std::string_view name) const {
     std::vector<result_use> uses;
     std::vector<result_use> uses_through_variables;
@@ -35,7 +34,9 @@ class reader {
       if (calls_variable(at)) uses_through_variables.push_back(of_expression(at));
     }
     if (uses.empty()) uses = uses_through_variables;
-    return uses.empty() ? result_use::maybe_tested : std::ranges::max(uses);
+    if (uses.empty()) return result_use::maybe_tested;
+    const auto [least, most] = std::ranges::minmax(uses);
+    return least == result_use::dropped && most != least ? result_use::dropped_by_some : most;
   }
 
  private:

@@ -7,7 +7,12 @@
 
 namespace lanewise::lab {
 
-enum class result_use : std::uint8_t { dropped, returned, maybe_tested };
+enum class result_use : std::uint8_t {
+  dropped,
+  returned,
+  maybe_tested,
+  dropped_by_some,  // of several such calls on the line
+};
 
 // For the call of `name` on this line: directly, through a macro of this source, or failing those,
 // through a variable such as a lambda.

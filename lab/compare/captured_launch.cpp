@@ -1,8 +1,8 @@
 #include "lab/compare/captured_launch.hpp"
 
 #include "debug/object.hpp"
-#include "lab/compare/kernel_source.hpp"
 #include "lab/compare/mapped_file.hpp"
+#include "lab/program/kernel_source.hpp"
 #include "lab/program/source_text.hpp"
 #include "sim/ptx/fatbin.hpp"
 #include "sim/ptx/names.hpp"

@@ -1,9 +1,9 @@
 #include "lab/compare/named_pairing.hpp"
 
-#include "lab/compare/kernel_source.hpp"
 #include "lab/compare/relations.hpp"
 #include "lab/compare/shapes.hpp"
 #include "lab/engine/machine.hpp"
+#include "lab/program/kernel_source.hpp"
 
 #include <fmt/format.h>
 

@@ -60,6 +60,9 @@ class Faults(InAFolder):
     def test_host(self):
         self.check_cases(PROGRAMS / "host.cu")
 
+    def test_repeats(self):
+        self.check_cases(PROGRAMS / "repeats.cu")
+
     def test_graphs(self):
         self.check_cases(PROGRAMS / "graphs.cu")
 

@@ -58,6 +58,7 @@ int main(int, char** arguments) {
     stored();
     memory.clear(in);
     UNCHECKED(cudaMemset(in, 0, 999));  // macro
+    TRY(cudaMemset(in, 0, 4)); cudaMemset(in, 0, 999);  // two
   }
   if (wanted == "tests") {
     (void)clear();
@@ -124,7 +125,9 @@ class Reports(InAFolder):
 
     def test_a_result_is_followed_through_lambdas_methods_and_macros(self):
         _, report = self.run_case("drops")
-        wanted = [("api-error", line(mark)) for mark in ("lambda", "stored", "method", "macro")]
+        wanted = [
+            ("api-error", line(mark)) for mark in ("lambda", "stored", "method", "macro", "two")
+        ]
         self.assertEqual(findings_in(report), wanted)
         done, _ = self.run_case("tests")
         self.assertEqual(done.returncode, 0, done.stderr)
@@ -152,7 +155,9 @@ class Reports(InAFolder):
         standing, accepted = (one for one in run["results"] if one["level"] == "error")
         place = standing["locations"][0]["physicalLocation"]
         self.assertEqual(place["artifactLocation"]["uri"], "my%20src/a.cu")
-        self.assertEqual((place["region"]["startLine"], standing["suppressions"]), (line("read"), []))
+        self.assertEqual(
+            (place["region"]["startLine"], standing["suppressions"]), (line("read"), [])
+        )
         self.assertEqual(accepted["suppressions"][0]["kind"], "inSource")
         page = (self.folder / "a.html").read_text()
         self.assertRegex(page, r'class="read fault".*read of in\[32\] by .* thread \(31,0,0\)')

@@ -80,9 +80,16 @@ TEST(LibraryCode, IsWhatTheCompilerSearchesOnItsOwn) {
 check_report overrun_of(const std::string& array) {
   check_finding made{sim::finding_kind::out_of_bounds, "reads {past} the end"};
   made.locations = {{"/project/src/a b#.cu", 4}, {"/elsewhere/b.cu", 2}};
-  made.buffer = {.bytes = 4100, .item = sim::event::item{array, 1025, 0, 1025, 4}};
+  made.buffer = {
+      .name = "a buffer", .bytes = 4100, .item = sim::event::item{array, 1025, 0, 1025, 4}};
   made.touches = {{4096, 4, {}, false, false, "a.cu", 4}, {4100, 4, {}, false, true, "a.cu", 4}};
   return {.findings = {made}};
+}
+
+TEST(FindingText, LeavesOutLongTemplateArguments) {
+  const std::string name = "cub::Reduce<pair<int, " + std::string(50, 'x') + ">, long, long>";
+  EXPECT_EQ(finding_text({sim::finding_kind::race, name + " and sum<8> collide"}),
+            "race: cub::Reduce<...> and sum<8> collide\n");
 }
 
 TEST(Sarif, PathsInTheProjectAreRelativeAndEncoded) {

@@ -25,6 +25,10 @@ TEST(ResultUse, AStatementOrAnUnreadVariableDropsIt) {
   EXPECT_EQ(use_of_result("f();\n#ifdef X\ncudaFree(p);", 3, "cudaFree"), result_use::dropped);
 }
 
+TEST(ResultUse, ALineMayBothTestAndDropIt) {
+  EXPECT_EQ(on_line_2("{\nCHECK(cudaFree(p)); cudaFree(p);"), result_use::dropped_by_some);
+}
+
 TEST(ResultUse, AWrapperReturnsIt) {
   EXPECT_EQ(on_line_2("{\nreturn cudaFree(p); }"), result_use::returned);
   EXPECT_EQ(on_line_2("{\nauto e = cudaFree(p); return e; }"), result_use::returned);
