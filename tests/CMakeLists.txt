@@ -51,7 +51,8 @@ if(LANEWISE_LAB)
   lanewise_add_unit(lab_tests lab COLD
     lab/check_report_test.cpp lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp
     sim/checker_test.cpp sim/parser_test.cpp sim/source_text_test.cpp)
-  target_link_libraries(lab_tests PRIVATE lanewise_studies lanewise_check lanewise_sim)
+  lanewise_add_unit(lab_tests sizes_test COLD lab/sizes_test.cpp)
+  target_link_libraries(lab_tests PRIVATE lanewise_studies lanewise_check lanewise_sizes lanewise_sim)
   target_compile_definitions(lab_tests PRIVATE
     LANEWISE_SAMPLE_PTX="${CMAKE_CURRENT_SOURCE_DIR}/sim/sample.ptx")
 

@@ -176,7 +176,8 @@ class builder {
     const attempt newer =
         compile_as("-std=" + (is_chosen ? request_.standard : "c++20"), arguments);
     if (newer.succeeded) return newer.log;
-    if (is_chosen) explain_failure(newer.log, paths_);
+    const bool got_to_machine_code = newer.log.find("ptxas error") != std::string::npos;
+    if (is_chosen || got_to_machine_code) explain_failure(newer.log, paths_);
     const attempt older = compile_as("-std=c++17", arguments);
     if (older.succeeded) return older.log;
     const auto errors = [this](const std::string& log) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 
 namespace lanewise::lab {
@@ -43,6 +44,12 @@ std::string why_skipped(const size_result& result) {
          result.last_output.substr(result.last_output.rfind('\n') + 1);
 }
 
+bool is_work_always_equal(const sweep& done) {
+  return done.tried.size() > 2 && std::ranges::all_of(done.tried, [&](const tried_size& one) {
+           return one.result.work != 0 && one.result.work == done.tried.front().result.work;
+         });
+}
+
 }  // namespace
 
 std::string tried_text(const std::string& name, const tried_size& one) {
@@ -64,8 +71,15 @@ std::string sweep_text(const sweep& done) {
     }
     text += row_text(words.label, values) + example;
   }
-  text += row_text("not tried", done.not_tried);
-  if (const auto smallest = done.smallest_failing()) {
+  const auto smallest = done.smallest_failing();
+  std::vector<std::int64_t> not_tried = done.not_tried;
+  std::erase_if(not_tried, [&](std::int64_t value) { return smallest && value > *smallest; });
+  text += row_text("not tried", not_tried);
+  if (is_work_always_equal(done))
+    text += fmt::format(
+        "The kernels did the same work for every value. Is {} overwritten, or unused?\n",
+        done.name);
+  if (smallest) {
     if (const std::string& output = done.to_show()->result.last_output; !output.empty())
       text += fmt::format("\nWith {} = {}, the program's output ends:\n{}\n", done.name, *smallest,
                           output);

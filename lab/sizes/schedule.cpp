@@ -27,7 +27,7 @@ std::optional<std::chrono::seconds> schedule::time_limit() const {
   if (plan_.is_users_list) return std::nullopt;
   seconds limit = std::max(plan_.time_allowed / 2, seconds(1));
   for (const auto& [value, result] : finished_) {
-    if (result.outcome == size_outcome::passed)
+    if (result.outcome == size_outcome::passed || result.is_vague)
       limit = std::min(limit,
                        plan_.time_allowed / 10 + std::chrono::ceil<seconds>(2 * result.run_time));
   }

@@ -13,7 +13,7 @@ endfunction()
 
 foreach(subject check_builds check_endings check_faults check_input check_limits check_recorded
                 check_reports
-                command compare manual package publish)
+                command compare manual package publish sizes)
   add_python_test(${subject} Python3::Interpreter -B -m unittest -v test_${subject})
 endforeach()
 # The longest start first.
