@@ -143,7 +143,7 @@ class scanner {
       const bool ends_label =
           text(at) == ":" &&
           is_among(text(statement), {"public", "protected", "private", "case", "default"});
-      if (ends_label || is_among(text(at), {";", "{", "}"})) statement = at + 1;
+      if (ends_label || is_among(text(at), {";", "{", "}", "else"})) statement = at + 1;
     }
   }
 

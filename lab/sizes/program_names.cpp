@@ -30,7 +30,10 @@ declarations likeliest(declarations all) {
   keep_only(all, [](const declaration& one) { return one.value != "0" && !one.value.empty(); });
   keep_only(all, [](const declaration& one) { return one.is != declaration::kind::assignment; });
   keep_only(all, [](const declaration& one) {
-    return !one.is_local || one.scope == "main" || evaluate(one.value).has_value();
+    return one.is != declaration::kind::assignment || evaluate(one.value).has_value();
+  });
+  keep_only(all, [](const declaration& one) {
+    return !one.is_local || one.scope == "main" || evaluate(one.value).value_or(0) > 1;
   });
   return all;
 }

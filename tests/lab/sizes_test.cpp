@@ -46,6 +46,8 @@ TEST(Set, ChangesEveryFormOfDeclaration) {
        "struct s : t { public: static const int n = 7; };"},
       {"int main() { auto f = [] { long n(4); }; }", "int main() { auto f = [] { long n(7); }; }"},
       {"int main() { int n; n = 4; }", "int main() { int n; n = 7; }"},
+      {"int main() { int n; if (c) { n = f(); } else n = 4; }",
+       "int main() { int n; if (c) { n = f(); } else n = 7; }"},
       {"int n[] = {32, 64};", "int n[] = {7};"},
       {"/* int n = 1; */ auto s = R\"(\n;int n = 2;)\"; int n = 3;",
        "/* int n = 1; */ auto s = R\"(\n;int n = 2;)\"; int n = 7;"},
