@@ -2,13 +2,14 @@
 #include "lab/compare/compare.hpp"
 #include "cli/program_options.hpp"
 #include "cli/subcommand.hpp"
-#include "lab/compare/kernel_source.hpp"
 #include "lab/compare/print.hpp"
+#include "lab/program/kernel_source.hpp"
 #include "lab/program/source_text.hpp"
 #include "lab/report/console.hpp"
 #include "lab/sizes/print.hpp"
 
 #include <ranges>
+#include <set>
 
 namespace lanewise::cli {
 namespace {
@@ -149,7 +150,12 @@ class comparison_job {
     const auto on_progress = [this](const std::string& activity) {
       console_.progress(lab::printable(activity));
     };
-    lab::compare(runs, options_, on_progress, report);
+    std::set<std::string> slow_kernels;
+    const auto advise = [&](const sim::event::long_launch& slow) {
+      if (!given_.varies() && slow_kernels.insert(slow.launch.kernel).second)
+        tell(given_.advice_on(slow));
+    };
+    lab::compare(runs, options_, {on_progress, advise}, report);
   }
 
   void compare_once() {

@@ -91,11 +91,51 @@ class builder {
     return fmt::format("{} {}", launch.steps.empty() ? 0 : &launch - &baseline_, saved.serial);
   }
 
+  // Empty unless a candidate builds on this array, and the program had filled it with one value.
+  [[nodiscard]] contents fill_wanted_for(const reach& output) const {
+    for (const captured_launch& candidate : launches_.subspan(1)) {
+      const reach* twin = candidate.reach_by(output.way);
+      if (twin == nullptr || !twin->use.needs_contents || !twin->use.writes ||
+          twin->bytes != output.bytes)
+        continue;
+      const auto whole =
+          std::make_shared<contents>(mapped_contents(folder_ / candidate.buffer_of(*twin).met));
+      const std::span<const std::byte> met = whole->bytes().subspan(twin->offset, twin->bytes);
+      const std::size_t period = std::min(twin->items->bytes, met.size());
+      if (std::ranges::equal(met.subspan(period), met.first(met.size() - period)))
+        return {whole, met};
+    }
+    return {};
+  }
+
+  // What the baseline met, except where it only overwrites an array that the program cleared for a
+  // candidate. The baseline may have met its own earlier answer there.
+  [[nodiscard]] contents start_of(std::size_t index) const {
+    contents start = mapped_contents(folder_ / baseline_.record.buffers[index].met);
+    for (const reach& one : baseline_.reaches) {
+      const auto reads_it = [&](const reach& other) {
+        return other.buffer == index && other.offset == one.offset && other.use.needs_contents;
+      };
+      if (one.buffer != index || !one.use.writes ||
+          std::ranges::any_of(baseline_.reaches, reads_it))
+        continue;
+      const contents wanted = fill_wanted_for(one);
+      const std::span<const std::byte> fill = wanted.bytes();
+      if (std::ranges::equal(fill, start.bytes().subspan(one.offset, fill.size()))) continue;
+      const writable_contents changed = fresh_contents(folder_, start.bytes().size());
+      std::ranges::copy(start.bytes(), changed.bytes.begin());
+      std::ranges::copy(fill, changed.bytes.subspan(one.offset).begin());
+      start = changed.view;
+    }
+    return start;
+  }
+
   void add_buffer(const captured_launch& launch, std::size_t index) {
     const capture::saved_buffer& saved = launch.record.buffers[index];
     std::vector<buffer>& buffers = made_.subject.buffers;
     if (!by_key_.try_emplace(key_of(launch, index), buffers.size()).second) return;
-    const contents met = mapped_contents(folder_ / saved.met);
+    const contents met =
+        &launch == &baseline_ ? start_of(index) : mapped_contents(folder_ / saved.met);
     const bool is_reachable = &launch == &baseline_ || launch.steps.empty();
     buffers.push_back({"",
                        role::scratch,

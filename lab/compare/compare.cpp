@@ -15,8 +15,8 @@ namespace {
 class comparer {
  public:
   comparer(std::span<const program_run> runs, const compare_options& options,
-           const engine::listener& on_progress, compare_report& report)
-      : runs_(runs), options_(options), on_progress_(on_progress), report_(report) {}
+           const compare_listener& listener, compare_report& report)
+      : runs_(runs), options_(options), listener_(listener), report_(report) {}
 
   void run() {
     for (std::size_t i = 0; i < runs_.size(); ++i) record_run(i);
@@ -28,7 +28,7 @@ class comparer {
     // Kernels are known to the simulator by name, so two versions' limits cannot both be given.
     built_program program = runs_.front().program;
     if (are_versions()) program.messages.clear();
-    const run_context context{program, runs_.front().options, folder_.path(), on_progress_,
+    const run_context context{program, runs_.front().options, folder_.path(), listener_,
                               report_.simulator};
     group_judge judge(context, made_, recorded_, options_, report_);
     if (!options_.kernels.empty())
@@ -50,7 +50,7 @@ class comparer {
   void record_run(std::size_t index) {
     const program_run& run = runs_[index];
     const recording_end end =
-        record({run.program, run.options, folder_.path(), on_progress_, report_.simulator},
+        record({run.program, run.options, folder_.path(), listener_, report_.simulator},
                {index, options_.most_snapshot_bytes, options_.most_shapes});
     labels_.push_back(run.label);
     recorded_.push_back(
@@ -116,7 +116,7 @@ class comparer {
 
   std::span<const program_run> runs_;
   const compare_options& options_;
-  const engine::listener& on_progress_;
+  const compare_listener& listener_;
   compare_report& report_;
   scratch_folder folder_;
   std::vector<std::string> labels_;
@@ -134,8 +134,8 @@ gpu_identity identify_gpu() {
 }
 
 void compare(std::span<const program_run> runs, const compare_options& options,
-             const engine::listener& on_progress, compare_report& report) {
-  comparer(runs, options, on_progress, report).run();
+             const compare_listener& listener, compare_report& report) {
+  comparer(runs, options, listener, report).run();
 }
 
 }  // namespace lanewise::lab

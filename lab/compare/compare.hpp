@@ -28,6 +28,6 @@ gpu_identity identify_gpu();
 // Records each run, pairs the kernels, and replays each group. With several runs, it compares those
 // with the first. What is found before a failure stays in `report`.
 void compare(std::span<const program_run> runs, const compare_options& options,
-             const engine::listener& on_progress, compare_report& report);
+             const compare_listener& listener, compare_report& report);
 
 }  // namespace lanewise::lab

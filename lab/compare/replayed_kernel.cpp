@@ -20,7 +20,8 @@ const void* loaded_modules::kernel(const capture::launch_record& record) {
   check(cudaLibraryGetKernel(&found, library(record.module), record.kernel.c_str()));
   cudaFuncAttributes usual{};
   check(cudaFuncGetAttributes(&usual, found));
-  if (record.most_shared_bytes != usual.maxDynamicSharedSizeBytes)
+  // It is only raised, since one trial may launch the kernel with several shapes.
+  if (record.most_shared_bytes > usual.maxDynamicSharedSizeBytes)
     check(cudaFuncSetAttribute(found, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                record.most_shared_bytes));
   if (record.shared_carveout != usual.preferredShmemCarveout)

@@ -114,7 +114,7 @@ class run_matcher {
       const std::set<std::size_t>& kernels = own.contains(run) ? own[run] : all;
       in_a_variant_.insert(kernels.begin(), kernels.end());
       group.variants.push_back({passes_through(made_, kernels),
-                                fmt::format("{} launches it where {} launches the other",
+                                fmt::format("{} launches the one where {} launches the other",
                                             labels_[run], labels_[kernels_.begin()->first])});
     }
     found_.groups.push_back(std::move(group));

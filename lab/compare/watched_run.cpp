@@ -9,7 +9,10 @@ watched_ending run_watched(const command& what, run_phase phase, const run_conte
   const auto on_event = [&](int /*process*/, const sim::event::any& event) {
     context.log.add(event, phase);
     const auto* progress = std::get_if<sim::event::progress>(&event);
-    if (progress != nullptr && !progress->activity.empty()) context.on_progress(progress->activity);
+    if (progress != nullptr && !progress->activity.empty())
+      context.listener.on_progress(progress->activity);
+    const auto* slow = std::get_if<sim::event::long_launch>(&event);
+    if (slow != nullptr && phase == run_phase::recording) context.listener.on_long_launch(*slow);
     if (const auto* stopping = std::get_if<sim::event::stopping>(&event)) {
       end.stopped_because = stopping->why.value_or("");
       end.kernel_hangs = !stopping->why;

@@ -8,12 +8,17 @@
 
 namespace lanewise::lab {
 
+struct compare_listener {
+  engine::listener on_progress;
+  std::function<void(const sim::event::long_launch&)> on_long_launch;  // in the program itself
+};
+
 // What all the runs of one comparison share.
 struct run_context {
   const built_program& program;
   const run_options& options;
   const std::filesystem::path& folder;  // of the recorded launches
-  const engine::listener& on_progress;
+  const compare_listener& listener;
   simulator_log& log;  // filled as events come, so that it outlasts a run that is cut short
 
   [[nodiscard]] bool simulated() const { return program.request.gpu_architecture == 0; }

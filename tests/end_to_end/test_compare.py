@@ -240,6 +240,10 @@ class Ladders(Comparing):
         self.assertEqual([one["shape"] for one in report["left_out"]], ["n = 1, grid 1, block 64"])
         self.expect(0, "second_block", "sound")
 
+    def test_a_candidate_keeps_the_zeros_that_it_adds_to(self):
+        (pair,) = self.expect(0, "cleared_output", "sound")["pairs"]
+        self.assertEqual(len(pair["shapes"]), 2)
+
     def test_shapes_left_out_are_named(self):
         self.expect(1, "many_sizes", "faulty")
         self.assertIn("scale was not compared at n = 5", self.text)

@@ -128,6 +128,21 @@ __global__ void add_all(const int* in, int* total, int n) {
   *total = sum;
 }
 
+__global__ void add_atomically(const int* in, int* total, int n) {
+  if (rank() < n) atomicAdd(total, in[rank()]);
+}
+
+// At the second size, the baseline meets an old total, which only it can ignore.
+void cleared_output(bool /*faulty*/) {
+  const int* in = ramp(8);
+  int* total = ints(1);
+  for (const int count : {8, 7}) {
+    add_all<<<1, 1>>>(in, total, count);
+    cudaMemset(total, 0, sizeof(int));
+    add_atomically<<<1, threads>>>(in, total, count);
+  }
+}
+
 void several_passes(bool faulty) {
   int* in = ramp(8);
   if (faulty) {
@@ -166,6 +181,7 @@ int main(int /*count*/, char** arguments) {
                               {"host_between", host_between},
                               {"chosen_rightly", chosen<0>},
                               {"chosen_wrongly", chosen<1>},
+                              {"cleared_output", cleared_output},
                               {"several_passes", several_passes},
                               {"versions", versions}});
 }
