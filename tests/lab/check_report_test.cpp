@@ -58,8 +58,9 @@ TEST(Profile, WasteOutranksWidthAndInstructions) {
   report.lines = {{{"a.cu", 1}, {.warp_instructions = 5}, {requests_of(false, 16, 16, 16, 16)}},
                   {{"a.cu", 2}, {.warp_instructions = 1}, {requests_of(false, 4, 8, 8, 4)}},
                   {{"a.cu", 3}, {.warp_instructions = 9}}};
-  EXPECT_THAT(ranked_lines(report),
-              testing::ElementsAre(&report.lines[1], &report.lines[2], &report.lines[0]));
+  std::vector<std::uint64_t> order;
+  for (const line_counts* one : ranked_lines(report)) order.push_back(one->at.line);
+  EXPECT_THAT(order, testing::ElementsAre(2, 3, 1));
 }
 
 TEST(TestCase, IsSplitWhereItsDeclarationShows) {
