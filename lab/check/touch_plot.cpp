@@ -12,8 +12,8 @@ using sim::event::touch;
 
 // In pixels.
 constexpr int cell = 14;
-constexpr int left_margin = 230;
-constexpr int top_margin = 110;
+constexpr int left_margin = 260;
+constexpr int top_margin = 130;
 constexpr int least_width = 640;
 
 // A copy's range may be far wider than a page, so only its two ends get columns.
