@@ -91,8 +91,8 @@ def measure_executor(others: list[Path]) -> list[Any]:
             [instructions_per_cpu_second(command, kernel) for command in commands]
             for _ in range(RUNS + 1)
         ]
-        rates = map(statistics.median, zip(*turns[1:]))
-        results.append({"kernel": kernel, "rates": dict(zip(names, rates))})
+        rates = map(statistics.median, zip(*turns[1:], strict=True))
+        results.append({"kernel": kernel, "rates": dict(zip(names, rates, strict=True))})
     return results
 
 
