@@ -5,6 +5,7 @@
 #include "lab/compare/shapes.hpp"
 
 #include <deque>
+#include <ranges>
 
 namespace lanewise::lab {
 namespace {
@@ -33,8 +34,8 @@ class ladder_judge {
     while (group.variants.size() > 1) {
       const std::vector<std::size_t> released = judge_.judge(group);
       if (released.empty()) break;
-      for (auto place = released.rbegin(); place != released.rend(); ++place)
-        group.variants.erase(group.variants.begin() + static_cast<std::ptrdiff_t>(*place));
+      for (const std::size_t place : std::views::reverse(released))
+        group.variants.erase(group.variants.begin() + static_cast<std::ptrdiff_t>(place));
     }
     if (group.variants.size() == 1) return;
     for (const planned_variant& one : group.variants) {
