@@ -36,9 +36,10 @@ std::vector<fs::path> own_files_of(const build_request& request) {
   std::vector<fs::path> folders(1);  // the first is the includer's
   for (const fs::path& source : request.sources) folders.push_back(source.parent_path());
   std::ranges::copy(request.include_folders, std::back_inserter(folders));
-  for (std::size_t done = 0; done < files.size(); ++done) {
-    folders.front() = files[done].parent_path();
-    for (const std::string& name : included_names(contents_of(files[done]))) {
+  for (std::size_t done = 0; done < files.size();) {  // which grows meanwhile
+    const fs::path includer = files[done++];
+    folders.front() = includer.parent_path();
+    for (const std::string& name : included_names(contents_of(includer))) {
       const auto folder = std::ranges::find_if(folders, [&](const fs::path& one) {
         std::error_code unreadable;
         return fs::is_regular_file(one / name, unreadable);

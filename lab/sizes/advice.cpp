@@ -19,11 +19,12 @@ struct valued_constant {
 };
 
 // The largest first, and few enough to try in threes.
-std::vector<valued_constant> largest_constants(const program_names& names) {
+std::vector<valued_constant> largest_of(const std::vector<declaration>& constants,
+                                        const program_names& names) {
   constexpr std::size_t most = 40;
   std::vector<valued_constant> all;
-  for (const declaration& one : names.constants())
-    all.push_back({one, static_cast<double>(evaluate(one.value).value_or(0))});
+  for (const declaration& one : constants)
+    all.push_back({one, static_cast<double>(names.value_of(one).value_or(0))});
   std::ranges::stable_sort(all, std::greater{}, &valued_constant::value);
   all.resize(std::min(all.size(), most));
   return all;
@@ -50,17 +51,8 @@ void add_fewest_factors(const std::vector<valued_constant>& all, const number_te
   }
 }
 
-std::string duration_text(double seconds) {
-  if (seconds < 120) return fmt::format("{:.0f} seconds", seconds);
-  return seconds < 7200 ? fmt::format("{:.0f} minutes", seconds / 60)
-                        : fmt::format("{:.0f} hours", seconds / 3600);
-}
-
-}  // namespace
-
-std::vector<declaration> constants_behind(const sim::event::launch& launch,
-                                          const program_names& names) {
-  const std::vector<valued_constant> all = largest_constants(names);
+std::vector<declaration> explaining(const sim::event::launch& launch,
+                                    const std::vector<valued_constant>& all) {
   std::set<std::size_t> chosen;
   for (const sim::event::argument& one : launch.scalars) {
     if (const auto value = evaluate(one.value))
@@ -83,6 +75,20 @@ std::vector<declaration> constants_behind(const sim::event::launch& launch,
   std::vector<declaration> found;
   for (const std::size_t at : chosen) found.push_back(all[at].place);
   return found;
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 120) return fmt::format("{:.0f} seconds", seconds);
+  return seconds < 7200 ? fmt::format("{:.0f} minutes", seconds / 60)
+                        : fmt::format("{:.0f} hours", seconds / 3600);
+}
+
+}  // namespace
+
+std::vector<declaration> constants_behind(const sim::event::launch& launch,
+                                          const program_names& names) {
+  std::vector<declaration> plain = explaining(launch, largest_of(names.constants(), names));
+  return plain.empty() ? explaining(launch, largest_of(names.known_numbers(), names)) : plain;
 }
 
 std::string long_launch_text(const sim::event::long_launch& slow, const program_names& names) {

@@ -182,6 +182,14 @@ declarations program_names::constants() const {
   return found;
 }
 
+declarations program_names::known_numbers() const {
+  declarations found;
+  std::ranges::copy_if(declarations_, std::back_inserter(found), [this](const declaration& one) {
+    return !one.is_on_device && value_of(one).value_or(0) >= 2;
+  });
+  return found;
+}
+
 std::set<std::int64_t> program_names::block_sizes() const {
   std::set<std::int64_t> numbers;
   for (const auto& [file, text] : texts_) {

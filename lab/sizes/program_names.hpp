@@ -22,6 +22,8 @@ class program_names {
   [[nodiscard]] std::optional<std::int64_t> value_of(const declaration& one) const;
   // Those that are written as whole numbers from 2 up, outside device code: the likely sizes.
   [[nodiscard]] std::vector<declaration> constants() const;
+  // The same, with those that are worked out from others.
+  [[nodiscard]] std::vector<declaration> known_numbers() const;
   // The numbers that the launches' block shapes are written with.
   [[nodiscard]] std::set<std::int64_t> block_sizes() const;
 

@@ -28,7 +28,8 @@ std::string last_lines_of(const std::filesystem::path& file) {
   constexpr std::streamoff most_bytes = 600;
   constexpr int most_lines = 5;
   std::ifstream stream(file, std::ios::binary | std::ios::ate);
-  stream.seekg(std::max<std::streamoff>(std::streamoff(stream.tellg()) - most_bytes, 0));
+  const std::streamoff bytes = stream.tellg();
+  stream.seekg(std::max<std::streamoff>(bytes - most_bytes, 0));
   std::string text(std::istreambuf_iterator<char>(stream), {});
   text.erase(text.find_last_not_of(" \r\n") + 1);
   while (std::ranges::count(text, '\n') >= most_lines) text.erase(0, text.find('\n') + 1);

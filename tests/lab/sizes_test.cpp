@@ -114,7 +114,7 @@ TEST(Vary, KnowsTheOriginalAndTheBlock) {
 }
 
 sweep swept(const std::function<size_outcome(std::int64_t)>& outcome_of,
-            sweep_plan plan = {awkward_values(640, {}, false), false, 3}) {
+            const sweep_plan& plan = {awkward_values(640, {}, false), false, 3}) {
   return run_sweep(
       "n", plan, [&](std::int64_t value, auto) { return size_result{outcome_of(value)}; },
       [](const tried_size&) {});
@@ -153,8 +153,9 @@ TEST(Vary, DoesNotStartACubeThatCouldNeverFinish) {
 }
 
 TEST(LongLaunch, NamesTheConstantsBehindItsArgumentsAndGrid) {
-  const program_names names =
-      names_in_text("int main() { int b = 8, t = 1000, v = 50257, rounds = 70, items = 3 << 20; }");
+  const program_names names = names_in_text(
+      "int main() { int b = 8, t = 1000, v = 50257, rounds = 70, items = 3 << 20, padded = 13 * v; "
+      "}");
   const auto named = [&](const sim::event::launch& launch) {
     std::vector<std::string> found;
     for (const declaration& one : constants_behind(launch, names)) found.push_back(one.name);
@@ -163,6 +164,8 @@ TEST(LongLaunch, NamesTheConstantsBehindItsArgumentsAndGrid) {
   EXPECT_THAT(named({1, "k", {250, 1, 1}, {32, 1, 1}, 0, {{"n", "8000"}, {"c", "50257"}}, {}}),
               ElementsAre("v", "t", "b"));
   EXPECT_THAT(named({1, "k", {3072, 1, 1}, {256, 1, 1}, 0, {}, {}}), ElementsAre("items"));
+  EXPECT_THAT(named({1, "k", {1, 1, 1}, {32, 1, 1}, 0, {{"n", "653341"}}, {}}),
+              ElementsAre("padded"));
 }
 
 TEST(NvccFlags, AreSortedAndNeverReachAShellAsCode) {
