@@ -37,9 +37,9 @@ std::vector<fs::path> own_files_of(const build_request& request) {
   for (const fs::path& source : request.sources) folders.push_back(source.parent_path());
   std::ranges::copy(request.include_folders, std::back_inserter(folders));
   for (std::size_t done = 0; done < files.size();) {  // which grows meanwhile
-    const fs::path includer = files[done++];
-    folders.front() = includer.parent_path();
-    for (const std::string& name : included_names(contents_of(includer))) {
+    const std::string text = contents_of(files[done]);
+    folders.front() = files[done++].parent_path();
+    for (const std::string& name : included_names(text)) {
       const auto folder = std::ranges::find_if(folders, [&](const fs::path& one) {
         std::error_code unreadable;
         return fs::is_regular_file(one / name, unreadable);
