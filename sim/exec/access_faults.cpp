@@ -130,6 +130,11 @@ void report_race(const attempt& made, const storage& buffer, const past_access& 
 
 void report_race(const attempt& made, const storage& buffer, const race_side& rival) {
   const step& now = made.now;
+  // CUB's merge sort reads a little of its primary's output before it waits for it.
+  const site_table& sites = now.gpu().sites;
+  if (now.task().after_primary && rival.site != 0 && now.site() != 0 &&
+      sites[rival.site].in_library && sites[now.site()].in_library)
+    return now.meet(blind_spot::library_kernels);
   // The top bit tells it from a race between the same lines within one launch.
   now.report(finding_kind::race, made.lane, identity_of(rival) | std::uint64_t{1} << 63, [&] {
     return describe_race({*now.task().label, made.type, now.site()}, rival, buffer.label,
