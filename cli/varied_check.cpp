@@ -20,7 +20,9 @@ lab::size_result result_of(const lab::check_report& report) {
     result.is_vague = std::ranges::all_of(report.findings, is_symptom);
   } else if (report.ended_before_any_launch) {
     result.outcome = lab::size_outcome::skipped;
-    result.reason = "the program ends before any launch";
+    result.crashed = report.crashed;
+    result.reason =
+        fmt::format("the program {} before any launch", report.crashed ? "crashes" : "ends");
   } else if (report.why_not_judged.empty()) {
     result.outcome = lab::size_outcome::passed;
   }
@@ -41,6 +43,15 @@ void add_new_findings(const lab::check_report& from, const std::string& setting,
     if (std::any_of(to.findings.begin(), to.findings.begin() + earlier, is_same)) continue;
     one.message = fmt::format("with {}, {}", setting, one.message);
     to.findings.push_back(std::move(one));
+  }
+}
+
+// Such as a refused launch that the program survives.
+void add_new_notes(const lab::check_report& from, const std::string& setting,
+                   lab::check_report& to) {
+  for (const lab::check_note& one : from.notes) {
+    if (one.at && std::ranges::count(to.notes, one.at, &lab::check_note::at) == 0)
+      to.notes.push_back({fmt::format("with {}, {}", setting, one.message), one.at});
   }
 }
 
@@ -72,12 +83,21 @@ varied_report check_each_value(const program_options& given, lab::build_for purp
 
   if (const lab::tried_size* shown = done.sweep.to_show()) done.report = reports[shown->value];
   for (const auto& [value, result] : done.sweep.tried) {
+    const std::string setting = fmt::format("{} = {}", done.sweep.name, value);
+    add_new_notes(reports[value], setting, done.report);
     if (result.outcome == lab::size_outcome::skipped) continue;
-    add_new_findings(reports[value], fmt::format("{} = {}", done.sweep.name, value), done.report);
+    add_new_findings(reports[value], setting, done.report);
     add_new_accepted(reports[value], done.report);
     for (const auto& [which, places] : reports[value].blind_spots)
       done.report.blind_spots[which].insert(places.begin(), places.end());
   }
+  // A comment that one value does not need may be needed at another.
+  std::erase_if(done.report.notes, [&](const lab::check_note& one) {
+    return one.at &&
+           std::ranges::any_of(done.report.accepted, [&](const lab::accepted_finding& used) {
+             return used.comment.file == one.at->file && used.comment.line == one.at->line;
+           });
+  });
   if (!done.sweep.why_not_judged.empty()) done.report.why_not_judged = done.sweep.why_not_judged;
   return done;
 }

@@ -108,6 +108,8 @@ void add_outcome(const run_outcome& outcome, const event_log& log, const built_p
   if (outcome.own_ending && outcome.needs_launch) {
     why = why_nothing_ran(*outcome.own_ending, log, program);
     report.ended_before_any_launch = !why.empty();
+    report.crashed =
+        outcome.own_ending->way == ending::how::signalled && outcome.own_ending->number != SIGABRT;
   }
   std::span<const sim::event::crashed> crashes = log.crashes;
   if (outcome.own_ending && outcome.failed() && why.empty()) {

@@ -34,6 +34,13 @@ std::string array_text(const line_traffic& one) {
 }
 
 std::string global_advice(const line_traffic& one, std::uint64_t stride) {
+  // Misalignment wastes one sector at most.
+  if (stride <= one.item_bytes && one.cost > one.ideal_cost + one.requests) {
+    return fmt::format(
+        "A warp takes short pieces of several rows of {}. Make the block wider along x, and align "
+        "the rows.",
+        array_text(one));
+  }
   if (stride <= one.item_bytes) {
     return fmt::format(
         "Lanes are adjacent, but start part of the way into a 32-byte sector. Align the offset "

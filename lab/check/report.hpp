@@ -91,6 +91,7 @@ struct check_report {
   std::size_t kernels_launched = 0;  // and checked
   std::vector<accepted_finding> accepted = {};
   bool ended_before_any_launch = false;  // and that is why it was not judged
+  bool crashed = false;  // other than by abort(), with which a program may reject its input
 
   void add_note(check_note note) {
     if (std::ranges::find(notes, note) == notes.end()) notes.push_back(std::move(note));

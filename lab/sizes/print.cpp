@@ -39,7 +39,7 @@ std::string row_text(const char* label, const std::vector<std::int64_t>& values)
 
 // The program's last line usually says why it left.
 std::string why_skipped(const size_result& result) {
-  if (result.last_output.empty()) return result.reason;
+  if (result.crashed || result.last_output.empty()) return result.reason;
   return "the program launched nothing, and said: " +
          result.last_output.substr(result.last_output.rfind('\n') + 1);
 }
@@ -84,6 +84,7 @@ std::string sweep_text(const sweep& done) {
       text += fmt::format("\nWith {} = {}, the program's output ends:\n{}\n", done.name, *smallest,
                           output);
     text += fmt::format("\nThe smallest value found to fail is {} = {}.\n", done.name, *smallest);
+    if (done.narrowing_cut_short) text += "Time ran out while narrowing down; raise --vary-time.\n";
   }
   return printable(text);
 }

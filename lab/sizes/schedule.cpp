@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace lanewise::lab {
 
@@ -109,6 +110,16 @@ std::optional<std::int64_t> schedule::next_narrowing() const {
   return middle > below ? std::optional(middle) : std::nullopt;
 }
 
+// No ordinary cost grows so fast: even a cube takes only eight times as long for twice the side.
+bool schedule::is_suddenly_slow(std::int64_t value, const size_result& result) const {
+  constexpr int suspicious_ratio = 20;
+  const auto below = std::ranges::find(
+      std::ranges::subrange(finished_.begin(), finished_.find(value)) | std::views::reverse,
+      size_outcome::passed, [](const auto& one) { return one.second.outcome; });
+  return below.base() != finished_.begin() && 2 * below->first >= value &&
+         suspicious_ratio * below->second.run_time < result.run_time;
+}
+
 std::string schedule::why_not_judged(const std::string& name) const {
   std::int64_t largest_judged = -1;
   for (const auto& [value, result] : finished_) {
@@ -118,7 +129,12 @@ std::string schedule::why_not_judged(const std::string& name) const {
   for (const auto& [value, result] : finished_) {
     // To be too slow is the expected end of a climb, but not far below a value that was not.
     const bool was_needed = plan_.is_users_list || largest_judged < 0 || value < largest_judged / 2;
-    if (result.outcome == size_outcome::not_judged)
+    if (result.outcome == size_outcome::too_slow && is_suddenly_slow(value, result))
+      return fmt::format(
+          "with {} = {}, {}, though a little less is quick; it may never end, so check it with "
+          "--set",
+          name, value, result.reason);
+    if (result.outcome == size_outcome::not_judged || (result.crashed && plan_.is_users_list))
       return fmt::format("with {} = {}, {}", name, value, result.reason);
     if (result.outcome == size_outcome::too_slow && was_needed)
       return fmt::format(
@@ -134,6 +150,7 @@ sweep schedule::outcome(const std::string& name) const {
   std::ranges::copy_if(plan_.values, std::back_inserter(done.not_tried),
                        [this](std::int64_t value) { return is_new(value); });
   std::ranges::sort(done.not_tried);
+  done.narrowing_cut_short = !plan_.is_users_list && next_narrowing().has_value();
   return done;
 }
 

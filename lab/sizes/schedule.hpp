@@ -26,6 +26,7 @@ class schedule {
   [[nodiscard]] bool is_worth_trying(std::int64_t value) const;
   [[nodiscard]] bool must_wait(std::int64_t value) const;
   [[nodiscard]] bool is_foreseen_too_slow(std::int64_t value) const;
+  [[nodiscard]] bool is_suddenly_slow(std::int64_t value, const size_result& result) const;
   [[nodiscard]] std::optional<std::int64_t> next_planned() const;
   [[nodiscard]] std::optional<std::int64_t> next_narrowing() const;
   [[nodiscard]] std::int64_t common_factor() const;

@@ -25,6 +25,7 @@ struct size_result {
   std::uint64_t work = 0;
   // Whether a failure leaves its cause unseen, so that larger values are still worth trying.
   bool is_vague = false;
+  bool crashed = false;                      // if it was skipped: it did not just reject the value
   std::chrono::duration<double> run_time{};  // without the build
   std::string last_output = {};              // the end of what the program printed
 };
@@ -48,6 +49,7 @@ struct sweep {
   std::vector<tried_size> tried = {};        // in ascending order, as is the next
   std::vector<std::int64_t> not_tried = {};  // of the plan's values
   std::string why_not_judged = {};           // as when every value was skipped
+  bool narrowing_cut_short = false;
 
   // The run that a report should show: the smallest that failed, or else the smallest with no
   // verdict, or else the largest that passed. Nothing if there is none of these.

@@ -1,5 +1,6 @@
 #include "sim/exec/access_faults.hpp"
 
+#include "sim/exec/launch_record.hpp"
 #include "sim/exec/neighbours.hpp"
 
 #include <fmt/format.h>
@@ -146,11 +147,15 @@ void report_race(const attempt& made, const storage& buffer, const race_side& ri
   if (now.task().after_primary && rival.site != 0 && now.site() != 0 &&
       sites[rival.site].in_library && sites[now.site()].in_library)
     return now.meet(blind_spot::library_kernels);
-  // The top bit tells it from a race between the same lines within one launch.
-  now.report(finding_kind::race, made.lane, identity_of(rival) | std::uint64_t{1} << 63, [&] {
+  const auto described = [&] {
     return describe_race({*now.task().label, made.type, now.site()}, rival, buffer.label,
                          made.address - buffer.address);
-  });
+  };
+  // The top bit tells it from a race between the same lines within one launch.
+  const std::uint64_t other = identity_of(rival) | std::uint64_t{1} << 63;
+  if (rival.by.launch && rival.by.launch->call.code->checked)
+    return now.report_always(finding_kind::race, made.lane, other, described);
+  now.report(finding_kind::race, made.lane, other, described);
 }
 
 }  // namespace lanewise::sim

@@ -167,7 +167,7 @@ void memory_port::check_hidden_alignment() const {
 }
 
 void memory_port::observe(const std::uint32_t* changed_bytes) const {
-  if (!guard_ || !now_.task().code.checked) return;
+  if (!guard_) return;
   const page_access made{wanted_.type,
                          now_.site(),
                          wanted_.bytes,

@@ -28,7 +28,7 @@ void step::add_circumstances(finding& made, unsigned lane) const {
 }
 
 void step::abort(finding_kind kind, const std::string& message) const {
-  report(kind, first_lane(lanes), ends_launch, [&] {
+  report_always(kind, first_lane(lanes), 0, [&] {
     return finding{.message = message, .places = {{"here", site()}}, .ends_launch = true};
   });
   throw launch_aborted{grid_state::trapped};

@@ -84,16 +84,18 @@ struct step {
   template <class Describe>
   void report(finding_kind kind, unsigned lane, std::uint64_t other, Describe describe,
               unsigned rank = 0) const {
-    // A kernel that is not checked is still blamed if it ends the program.
-    if (!self.task.code.checked && kind != finding_kind::hang && kind != finding_kind::assertion &&
-        other != ends_launch)
-      return;
+    if (self.task.code.checked || kind == finding_kind::hang || kind == finding_kind::assertion)
+      report_always(kind, lane, other, describe, rank);
+  }
+  // The same, even in a kernel that is not checked.
+  template <class Describe>
+  void report_always(finding_kind kind, unsigned lane, std::uint64_t other, Describe describe,
+                     unsigned rank = 0) const {
     require_order();
     const auto [low, high] = std::minmax({std::uint64_t{site()}, other});
     if (finding* made = gpu().findings.add({kind, &self.task.code, low, high}, describe, rank))
       add_circumstances(*made, lane);
   }
-  static constexpr std::uint64_t ends_launch = UINT64_MAX;  // as `other`
   // Reports a fault that a GPU does not go on from.
   [[noreturn]] void abort(finding_kind kind, const std::string& message) const;
   // `message` must be a literal.

@@ -142,6 +142,23 @@ TEST(Vary, GivesNoVerdictOnWhatItDidNotCheck) {
   EXPECT_EQ(swept([](auto) { return skipped; }).why_not_judged, "every value of n was skipped");
 }
 
+TEST(Vary, GivesNoVerdictOnASuddenStallOrOnAListedValueThatCrashes) {
+  const auto stalling = [](std::int64_t value, auto) {
+    return size_result{.outcome = value < 256 ? size_outcome::passed : size_outcome::too_slow,
+                       .run_time = std::chrono::milliseconds(value < 256 ? 100 : 10'000)};
+  };
+  const auto crashing = [](std::int64_t value, auto) {
+    return size_result{.outcome = value < 256 ? size_outcome::passed : size_outcome::skipped,
+                       .crashed = value >= 256};
+  };
+  const auto quietly = [](const tried_size&) {};
+  EXPECT_THAT(run_sweep("n", {{255, 256}}, stalling, quietly).why_not_judged,
+              HasSubstr("may never end"));
+  EXPECT_THAT(run_sweep("n", {{1, 256}, true}, crashing, quietly).why_not_judged,
+              HasSubstr("n = 256"));
+  EXPECT_EQ(run_sweep("n", {{1, 256}}, crashing, quietly).why_not_judged, "");
+}
+
 TEST(Vary, DoesNotStartACubeThatCouldNeverFinish) {
   const auto cube = [](std::int64_t side, auto) {
     return size_result{size_outcome::passed, "",
