@@ -2,6 +2,7 @@
 #include "lab/compare/compare.hpp"
 #include "cli/program_options.hpp"
 #include "cli/subcommand.hpp"
+#include "lab/compare/across_sizes.hpp"
 #include "lab/compare/print.hpp"
 #include "lab/program/kernel_source.hpp"
 #include "lab/program/source_text.hpp"
@@ -173,7 +174,7 @@ class comparison_job {
 
   // One at a time, since times taken side by side would mean nothing.
   void compare_at_each_size() {
-    std::map<std::int64_t, lab::compare_report> reports;
+    lab::reports_by_value reports;
     const auto judge = [&](std::int64_t value, const lab::built_program& program,
                            const lab::run_options& run) {
       lab::compare_report& report = reports[value] = report_;
@@ -186,11 +187,13 @@ class comparison_job {
       }
       return result_of(report);
     };
-    const lab::sweep& done = sweep_.emplace(
+    lab::sweep& done = sweep_.emplace(
         given_.vary(lab::build_for::comparing, gpu_.architecture, run_, judge, false));
+    lab::require_the_same_pairs(reports, done);
     if (const lab::tried_size* shown = done.to_show();
         shown != nullptr && reports.contains(shown->value))
       report_ = reports[shown->value];
+    std::ranges::move(lab::notes_by_value(reports, done.name), std::back_inserter(report_.notes));
     if (!done.why_not_judged.empty()) report_.why_not_judged = done.why_not_judged;
   }
 

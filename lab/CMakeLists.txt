@@ -59,7 +59,7 @@ lanewise_add_unit(lanewise_compare compare COLD
   compare/print.cpp compare/recording.cpp compare/relations.cpp compare/replay.cpp
   compare/replay_process.cpp compare/replayed_kernel.cpp compare/run_pairing.cpp
   compare/sequence_pairing.cpp compare/sequences.cpp compare/shapes.cpp compare/simulator_log.cpp
-  compare/watched_run.cpp)
+  compare/across_sizes.cpp compare/version_differences.cpp compare/watched_run.cpp)
 target_link_libraries(lanewise_compare PUBLIC lanewise_program lanewise_report)
 
 # Preloaded into the user's program. It exports only the runtime's functions that it follows.

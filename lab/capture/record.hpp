@@ -80,6 +80,26 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(launch_record, id, first_id, run, kernel, mod
                                    most_shared_bytes, shared_carveout, cooperative, parameters,
                                    buffers, not_saved_because, refusal, finished)
 
+// The launches that a record stands for. A kernel's last record also takes those of any shapes that
+// have none.
+struct launch_tally {
+  std::uint64_t launches = 0;
+  std::uint64_t on_other_memory = 0;
+  std::uint64_t digest = 0;  // of its own shape, and then of those others
+};
+
+inline std::filesystem::path tally_file(const std::filesystem::path& folder, std::uint64_t id) {
+  return folder / (std::to_string(id) + ".tally");
+}
+
+// Zeros if the kernel never ran.
+inline launch_tally read_tally(const std::filesystem::path& folder, std::uint64_t id) {
+  launch_tally tally;
+  std::ifstream(tally_file(folder, id), std::ios::binary)
+      .read(reinterpret_cast<char*>(&tally), sizeof(tally));
+  return tally;
+}
+
 // The file is whole or absent, whenever the process dies. Throws std::system_error.
 inline void write_message(const std::filesystem::path& file, const nlohmann::json& message) {
   const std::filesystem::path partial = file.string() + ".partial";

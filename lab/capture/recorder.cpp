@@ -1,6 +1,7 @@
 #include "lab/capture/recorder.hpp"
 
 #include "debug/object.hpp"
+#include "lab/capture/launch_tally.hpp"
 #include "lab/capture/own_calls.hpp"
 #include "lab/engine/cuda_check.hpp"
 #include "sim/ptx/names.hpp"
@@ -199,6 +200,11 @@ void recorder::log_repeat(const kernel& launched, const launch_key& key) {
     entry = {known->second.record,
              known->second.places == key.places ? repeat : repeat_on_other_memory};
   or_stop([&] { order_.add(entry); });
+  launch_tally& tally =
+      known != launched.shapes.end() ? *known->second.tally : *launched.last_tally;
+  ++tally.launches;
+  if (entry.is == repeat_on_other_memory) ++tally.on_other_memory;
+  if (known == launched.shapes.end()) add_to_digest(tally, key.shape);
 }
 
 cudaError_t recorder::launch(const launch_call& call, const std::function<cudaError_t()>& forward) {
@@ -223,7 +229,10 @@ cudaError_t recorder::launch(const launch_call& call, const std::function<cudaEr
     return pass_on();
   }
   start_record(record, *launched);
-  launched->shapes[key.shape] = {record.id, key.places};
+  or_stop([&] { launched->last_tally = new_tally(tally_file(store_.folder(), record.id)); });
+  launched->last_tally->launches = 1;
+  add_to_digest(*launched->last_tally, key.shape);
+  launched->shapes[key.shape] = {record.id, key.places, launched->last_tally};
   or_stop([&] { order_.add({record.id}); });
   if (launched->shapes.size() <= most_shapes_)
     return save_launch(record, *launched, call.shape.stream, forward);

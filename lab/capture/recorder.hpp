@@ -63,6 +63,7 @@ class recorder {
   struct known_shape {
     std::uint64_t record;
     std::vector<std::uint64_t> places;
+    launch_tally* tally;
   };
 
   struct kernel {
@@ -73,6 +74,7 @@ class recorder {
     std::map<std::vector<std::uint64_t>, known_shape> shapes = {};
     std::uint64_t first_record = 0;
     std::uint64_t last_record = 0;
+    launch_tally* last_tally = nullptr;
   };
 
   recorder();

@@ -4,6 +4,8 @@
 #include "lab/compare/mapped_file.hpp"
 #include "lab/engine/cuda_check.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 namespace lanewise::lab {

@@ -30,7 +30,7 @@ class comparer {
     if (are_versions()) program.messages.clear();
     const run_context context{program, runs_.front().options, folder_.path(), listener_,
                               report_.simulator};
-    group_judge judge(context, made_, recorded_, options_, report_);
+    group_judge judge(context, made_, recorded_, are_versions(), options_, report_);
     if (!options_.kernels.empty())
       judge.judge(pair_by_name(made_, options_.kernels, labels_));
     else if (runs_.size() > 1)

@@ -15,7 +15,7 @@ struct compare_options {
   float_tolerance tolerance;
   double timing_seconds = 10;
   std::uint64_t most_snapshot_bytes = std::uint64_t{16} << 30;
-  std::uint64_t most_shapes = 8;  // of each kernel
+  std::uint64_t most_shapes = 32;  // of each kernel
 };
 
 struct gpu_identity {

@@ -3,6 +3,7 @@
 #include "lab/compare/buffer_matching.hpp"
 #include "lab/compare/relations.hpp"
 #include "lab/compare/shapes.hpp"
+#include "lab/compare/version_differences.hpp"
 
 namespace lanewise::lab {
 namespace {
@@ -54,6 +55,28 @@ void reject(replay_outcome& outcome, std::size_t variant, fault found, const std
   }
 }
 
+// Two variants' first invocations may be of different sizes, though later ones match. This puts two
+// that match first, if there are any. The baseline's first stays once it has a candidate.
+void lead_with_a_match(const recording& made, std::span<planned_variant> kept,
+                       planned_variant& candidate) {
+  std::vector<invocation>& theirs = kept.front().invocations;
+  std::vector<invocation>& own = candidate.invocations;
+  const auto last = kept.size() == 1 ? theirs.end() : theirs.begin() + 1;
+  for (auto baseline = theirs.begin(); baseline != last; ++baseline) {
+    if (!baseline->not_replayed_because.empty()) continue;
+    const captured_launch whole = joined(made.launches, baseline->launches);
+    const auto match = std::ranges::find_if(own, [&](const invocation& one) {
+      if (!one.not_replayed_because.empty()) return false;
+      captured_launch other = joined(made.launches, one.launches);
+      return match_buffers(whole, other).empty();
+    });
+    if (match == own.end()) continue;
+    std::rotate(theirs.begin(), baseline, baseline + 1);
+    std::rotate(own.begin(), match, match + 1);
+    return;
+  }
+}
+
 }  // namespace
 
 std::vector<std::size_t> group_judge::judge(planned_group group) {
@@ -83,13 +106,24 @@ std::vector<std::size_t> group_judge::judge(planned_group group) {
   add_shapes(firsts, made.outcome, made);
   add_remarks(request, made);
   judge_further_shapes(group, report_.groups.emplace_back(std::move(made)));
+  if (are_versions_) require_alike_versions(group, report_.groups.back());
   return {};
+}
+
+void group_judge::require_alike_versions(const planned_group& group, const compared_group& made) {
+  if (group.variants.size() != 2 || made.at_fault(1) != nullptr) return;
+  const std::string why = difference_between_versions(made_, group, options_.tolerance);
+  if (!why.empty())
+    report_.could_not_judge("the versions may compute different results, since " + why);
 }
 
 // One variant that cannot be replayed should not cost the others their verdicts.
 void group_judge::drop_the_unusable(planned_group& group) {
   std::vector<planned_variant> kept;
   for (planned_variant& one : group.variants) {
+    if (group.arguments == arguments_from::each_variant && !kept.empty() &&
+        one.invocations.front().not_replayed_because.empty())
+      lead_with_a_match(made_, kept, one);
     const invocation& first = one.invocations.front();
     std::string why;
     if (!first.not_replayed_because.empty()) {
@@ -99,8 +133,9 @@ void group_judge::drop_the_unusable(planned_group& group) {
       captured_launch candidate = joined(made_.launches, first.launches);
       why = match_buffers(joined(made_.launches, baseline.launches), candidate);
       if (!why.empty())
-        why = fmt::format("cannot be compared with {}: their parameters differ, and {}",
-                          name_of(made_, baseline), why);
+        why = fmt::format(
+            "cannot be compared with {}: their parameters differ in kind or size, and {}",
+            name_of(made_, baseline), why);
     }
     if (why.empty()) {
       kept.push_back(std::move(one));
@@ -199,6 +234,7 @@ void group_judge::add_remarks(const replay_request& request, compared_group& mad
   for (std::size_t i = 0; i < variants.size(); ++i) {
     variants[i].name = request.names[i];
     remark_on(variants.front(), variants[i], made.cold(i), made.outcome.notes);
+    made.kernels[i].lost_its_scalars = !differing_values(variants.front(), variants[i]).empty();
   }
   std::ranges::move(notes_on_scratch(variants), std::back_inserter(made.outcome.notes));
   if (variants.size() > 1 && !has_outputs(variants.front()))

@@ -16,8 +16,13 @@ struct recorded_run {
 class group_judge {
  public:
   group_judge(const run_context& context, const recording& made, std::span<const recorded_run> runs,
-              const compare_options& options, compare_report& report)
-      : context_(context), made_(made), runs_(runs), options_(options), report_(report) {}
+              bool are_versions, const compare_options& options, compare_report& report)
+      : context_(context),
+        made_(made),
+        runs_(runs),
+        are_versions_(are_versions),
+        options_(options),
+        report_(report) {}
 
   // If any doubtful variants differ from the baseline, it reports only that they are not paired,
   // and returns their places in the group. The rest are then for the caller to judge again.
@@ -31,6 +36,7 @@ class group_judge {
   };
 
   void drop_the_unusable(planned_group& group);
+  void require_alike_versions(const planned_group& group, const compared_group& made);
   [[nodiscard]] std::vector<std::string> names_for(const selection& chosen) const;
   [[nodiscard]] replay_request request_for(const planned_group& group,
                                            const selection& chosen) const;
@@ -47,6 +53,7 @@ class group_judge {
   const run_context& context_;
   const recording& made_;
   std::span<const recorded_run> runs_;
+  bool are_versions_;  // the runs are of two versions of a program
   const compare_options& options_;
   compare_report& report_;
 };

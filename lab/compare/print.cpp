@@ -5,6 +5,7 @@
 #include "lab/program/source_text.hpp"
 #include "lab/report/text.hpp"
 
+#include <ranges>
 #include <set>
 
 namespace lanewise::lab {
@@ -88,7 +89,12 @@ std::string first_few(const lines& shapes) {
 std::string shapes_text(const compared_kernel& candidate) {
   lines differing;
   for (const judged_shape& one : candidate.shapes) {
-    if (one.difference) differing.push_back(one.candidate);
+    if (!one.difference) continue;
+    // One shape of the candidate's may be compared with several of the baseline's.
+    const bool recurs =
+        std::ranges::count(candidate.shapes, one.candidate, &judged_shape::candidate) > 1;
+    differing.push_back(recurs ? fmt::format("{} (baseline: {})", one.candidate, one.baseline)
+                               : one.candidate);
   }
   if (differing.empty())
     return fmt::format("{} agrees at all {} shapes. The tables show the first.", candidate.name,
@@ -172,6 +178,15 @@ std::vector<trial_result> tables_of(const compared_group& group) {
   return tables;
 }
 
+std::string warning_of_shapes_left_out(const compare_report& report) {
+  lines shapes;
+  for (const shape_left_out& one : std::views::reverse(report.left_out)) {
+    if (std::ranges::count(shapes, one.shape) == 0) shapes.push_back(one.shape);
+  }
+  return fmt::format("Not all shapes were judged, so the variants may still differ at {}.",
+                     first_few(shapes));
+}
+
 lines closing_of(const compare_report& report) {
   lines said;
   for (const std::string& note : notes_on_shapes_left_out(report))
@@ -191,6 +206,7 @@ lines closing_of(const compare_report& report) {
         "check "
         "looks for faults in both.";
   }
+  if (!report.left_out.empty()) said.push_back(warning_of_shapes_left_out(report));
   return said;
 }
 

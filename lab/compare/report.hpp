@@ -27,6 +27,8 @@ struct compared_kernel {
   std::string run = {};  // its label, if there were several
   std::string why_paired = {};
   bool paired_by_name = false;  // with other names, a difference would not have made it wrong
+  bool lost_its_scalars =
+      false;  // the program gave it others than the baseline's, which it got here
   std::vector<judged_shape> shapes = {};  // of a candidate; the first is the one that was timed
 };
 

@@ -68,6 +68,32 @@ bool go_step_for_step(const recording& made, const planned_group& group) {
 
 bool is_single(const planned_variant& one) { return one.invocations.front().launches.size() == 1; }
 
+// Each is one kernel in several passes, and their first passes alone would be variants.
+bool start_alike(const recording& made, const planned_variant& first,
+                 const planned_variant& second) {
+  const auto lead = [&](const planned_variant& one) -> const captured_launch& {
+    return made.launches[one.invocations.front().launches.front()];
+  };
+  const auto repeats_one_kernel = [&](const planned_variant& one) {
+    return !is_single(one) && std::ranges::all_of(one.invocations.front().launches, [&](auto step) {
+      return made.launches[step].kernel == lead(one).kernel;
+    });
+  };
+  return repeats_one_kernel(first) && repeats_one_kernel(second) &&
+         likeness_of(lead(first), lead(second)) == likeness::exact;
+}
+
+// A lone kernel is a sequence too if it reads its own output, as in the passes of a reduction.
+std::vector<invocation> invocations_of(const recording& made, const kernel_set& kernels) {
+  std::vector<invocation> passes = passes_through(made, kernels);
+  if (kernels.size() > 1) return passes;
+  const invocation& first = passes.front();
+  const bool has_passes =
+      first.launches.size() > 1 && first.not_replayed_because.empty() &&
+      hands_on(made.launches[first.launches[0]], made.launches[first.launches[1]]);
+  return has_passes ? passes : invocations_like(made, *kernels.begin());
+}
+
 // Returns whether it belongs there, even if it was not added.
 bool offer(const recording& made, planned_group& group, planned_variant candidate) {
   const agreement seen =
@@ -76,7 +102,9 @@ bool offer(const recording& made, planned_group& group, planned_variant candidat
   if (seen == agreement::none) return false;
   if (is_single(candidate) && std::ranges::any_of(group.variants, is_single)) return true;
   candidate.why = "they read the same inputs, and write the same buffers";
-  if (seen == agreement::same_inputs) {
+  if (seen == agreement::same_inputs && start_alike(made, group.variants.front(), candidate)) {
+    candidate.why = "their first passes took the same parameters, values and inputs";
+  } else if (seen == agreement::same_inputs) {
     candidate.why = "they read the same inputs, and agree";
     candidate.doubt = "they only read the same inputs";
   }
@@ -89,8 +117,7 @@ bool offer(const recording& made, planned_group& group, planned_variant candidat
 std::vector<planned_group> pair_sequences(const recording& made) {
   std::vector<planned_group> groups;
   for (const kernel_set& kernels : chains_in(made)) {
-    const planned_variant candidate{kernels.size() == 1 ? invocations_like(made, *kernels.begin())
-                                                        : passes_through(made, kernels)};
+    const planned_variant candidate{invocations_of(made, kernels)};
     if (!candidate.invocations.front().not_replayed_because.empty()) continue;
     auto group = groups.begin();
     while (group != groups.end() && !offer(made, *group, candidate)) ++group;

@@ -168,7 +168,7 @@ std::string name_of(const recording& made, const invocation& used) {
   std::vector<std::string> names;
   for (const std::size_t index : used.launches) {
     const std::string& name = made.launches[index].name;
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
+    if (std::ranges::count(names, name) < 2) names.push_back(name);
   }
   return fmt::format("{}", fmt::join(names, "+"));
 }

@@ -29,7 +29,7 @@ std::vector<invocation> passes_through(const recording& made, const std::set<std
 // Whether the later launch reads, by another parameter, just what the earlier left.
 bool hands_on(const captured_launch& earlier, const captured_launch& later);
 
-// As in "mean+normalise".
+// As in "mean+normalise". A kernel with any number of passes comes twice: "reduce+reduce".
 std::string name_of(const recording& made, const invocation& used);
 
 }  // namespace lanewise::lab

@@ -249,6 +249,17 @@ class Ladders(Comparing):
         self.assertIn("scale was not compared at n = 5", self.text)
         self.expect(0, "many_sizes", "faulty", flags=("--max-shapes", "3"))
         self.assertRegex(self.text, r"<true> was not compared at n = 13, [^.]*raise --max-shapes")
+        self.assertRegex(self.text, r"Not all shapes were judged[^.]*n = 13[^.]*\.$")
+
+    def test_a_kernel_in_two_passes_is_a_sequence(self):
+        report = self.expect(0, "passes_in_one_run", "sound")
+        self.assertEqual(outputs(report), [("add_atomically", "add_pairs+add_pairs", "agree")])
+        self.expect(1, "passes_in_one_run", "faulty")
+
+    def test_a_sequence_is_compared_at_its_own_size(self):
+        (pair,) = self.expect(1, "late_step", flags=("--runs", "sound,faulty"))["pairs"]
+        self.assertEqual([one[1] for one in shapes(pair)], ["differ"])
+        self.assertIn("n = 63", pair["difference"]["message"])
 
     def test_sequences(self):
         report = self.expect(0, "sequence", "sound")
@@ -276,7 +287,7 @@ class Ladders(Comparing):
         self.assertEqual(report["set_up"], ["count_up"])
         self.expect(1, "chosen_wrongly", flags=runs)
         report = self.expect(0, "several_passes", flags=runs)
-        self.assertEqual(outputs(report), [("add_pairs", "add_all", "agree")])
+        self.assertEqual(outputs(report), [("add_pairs+add_pairs", "add_all", "agree")])
         report = self.expect(2, "several_passes", flags=(*runs, "--max-shapes", "2"))
         self.assertIn("raise --max-shapes", report["error"])
 
@@ -295,10 +306,26 @@ class Ladders(Comparing):
         )
         self.assertIn("weighed[0] is 4; expected 3", self.text)
 
+        for case, flags, words in [
+            ("new_constant", (), "other contents in `factor`"),
+            ("new_count", (), "launches of bump is 601, and was 600"),
+            ("new_scalar", (), "only the new one launches scale at n = 10"),
+            ("new_scalar", ("--max-shapes", "1"), "launches that were not saved"),
+        ]:
+            with self.subTest(words):
+                given = {"flags": ("--against", LADDERS, *flags), "program": new.name}
+                self.expect(0, case, "sound", **given)
+                self.assertIn(words, self.expect(2, case, "faulty", **given)["error"])
+
     def test_vary(self):
         report = self.expect(1, "any_size", "faulty", flags=("--vary", "most_items=4,7"))
         self.assertEqual(shapes(report["pairs"][0]), [("n = 7, grid 1, block 64", "differ")])
         self.assertIsNotNone(report["vary"])
+
+        report = self.expect(2, "rounded_size", "sound", flags=("--vary", "most_items=4,7"))
+        outcomes = [one["outcome"] for one in report["vary"]["values"]]
+        self.assertEqual(outcomes, ["passed", "not-judged"])
+        self.assertRegex(self.text, r"with most_items = 7: [^.]* was given another `n`")
 
     def test_bad_usage(self):
         for flags, words in [

@@ -119,7 +119,8 @@ void chosen(bool faulty) {
 }
 
 __global__ void add_pairs(const int* in, int* sums, int n) {
-  if (rank() < n / 2) sums[rank()] = in[2 * rank()] + in[2 * rank() + 1];
+  const int left = 2 * rank();
+  if (rank() < n / 2) sums[rank()] = in[left] + in[left + 1];
 }
 
 __global__ void add_all(const int* in, int* total, int n) {
@@ -156,6 +157,35 @@ void several_passes(bool faulty) {
   }
 }
 
+void passes_in_one_run(bool faulty) {
+  const int* in = ramp(4);
+  int* total = ints(1);
+  int* sums = ints(2);
+  add_atomically<<<1, threads>>>(in, total, faulty ? 3 : 4);
+  add_pairs<<<1, threads>>>(in, sums, 4);
+  add_pairs<<<1, threads>>>(sums, total, 2);
+}
+
+__global__ void bump(int* items, int n) {
+  if (rank() < n) items[rank()] += 1;
+}
+
+// Here `faulty` adds a step, but only at the second size.
+void late_step(bool faulty) {
+  for (const int count : {64, 63}) {
+    const int* in = ramp(count);
+    int* out = ints(count);
+    (faulty ? scale_fast<false> : scale)<<<1, threads>>>(in, out, count);
+    if (faulty && count == 63) bump<<<1, threads>>>(out, count);
+  }
+}
+
+void rounded_size(bool /*faulty*/) {
+  const int* in = ramp(most_items);
+  scale<<<1, threads>>>(in, ints(most_items), most_items);
+  scale_fast<false><<<1, threads>>>(in, ints(most_items), most_items / 4 * 4);
+}
+
 __constant__ int weight;
 __device__ int weighed[threads];
 
@@ -171,6 +201,37 @@ void versions(bool /*faulty*/) {
   weigh<<<1, threads>>>(in);
 }
 
+// In these, only the host's code differs between the versions. Their sound forms are harmless.
+__constant__ float factor;
+
+__global__ void stretch(const int* in, float* out) {
+  out[threadIdx.x] = factor * static_cast<float>(in[threadIdx.x]);
+}
+
+void new_constant(bool faulty) {
+  const float value = 1 + NEW_VERSION_ERROR * (faulty ? 1.0F : 1e-6F);
+  cudaMemcpyToSymbol(factor, &value, sizeof(value));
+  stretch<<<1, threads>>>(ramp(threads), reinterpret_cast<float*>(ints(threads)));
+}
+
+void new_count(bool faulty) {
+  const int* in = ramp(threads);
+  int* out = ints(threads);
+  for (int turn = 0; turn < 600 + NEW_VERSION_ERROR; ++turn) {
+    if (faulty)
+      bump<<<1, threads>>>(out, threads);
+    else
+      scale<<<1, threads>>>(in, out, threads);
+  }
+}
+
+void new_scalar(bool faulty) {
+  const int* in = ramp(threads);
+  int* out = ints(threads);
+  for (const int count : {8, faulty ? 9 + NEW_VERSION_ERROR : 9})
+    scale<<<1, threads>>>(in, out, count);
+}
+
 int main(int /*count*/, char** arguments) {
   return run_case(arguments, {{"second_size", second_size},
                               {"any_size", any_size},
@@ -183,5 +244,11 @@ int main(int /*count*/, char** arguments) {
                               {"chosen_wrongly", chosen<1>},
                               {"cleared_output", cleared_output},
                               {"several_passes", several_passes},
+                              {"passes_in_one_run", passes_in_one_run},
+                              {"late_step", late_step},
+                              {"rounded_size", rounded_size},
+                              {"new_constant", new_constant},
+                              {"new_count", new_count},
+                              {"new_scalar", new_scalar},
                               {"versions", versions}});
 }
