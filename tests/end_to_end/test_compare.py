@@ -258,8 +258,7 @@ class Ladders(Comparing):
 
     def test_a_sequence_is_compared_at_its_own_size(self):
         (pair,) = self.expect(1, "late_step", flags=("--runs", "sound,faulty"))["pairs"]
-        self.assertEqual([one[1] for one in shapes(pair)], ["differ"])
-        self.assertIn("n = 63", pair["difference"]["message"])
+        self.assertEqual(shapes(pair), [("n = 63, grid 1+1, block 64+64", "differ")])
 
     def test_sequences(self):
         report = self.expect(0, "sequence", "sound")
