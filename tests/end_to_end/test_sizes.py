@@ -6,7 +6,7 @@ from running import InAFolder, class_folder, findings_in, line_marked, run
 
 STAGED = """#include <cstdio>
 #include <cstdlib>
-#include "../shared/capacity.h"
+#include "../common/capacity.h"
 __global__ void stage(int n) {
   __shared__ int items[capacity];
   for (int i = threadIdx.x; i < n; i += blockDim.x) items[i] = i;  // overrun
@@ -32,7 +32,7 @@ class Sizes(InAFolder):
         cls.cache = class_folder(cls)
         cls.project = class_folder(cls)
         cls.source = cls.project / "my code/staged.cu"
-        cls.header = cls.project / "shared/capacity.h"
+        cls.header = cls.project / "common/capacity.h"
         for path, text in (cls.source, STAGED), (cls.header, CAPACITY):
             path.parent.mkdir()
             path.write_text(text)
