@@ -23,11 +23,19 @@ KERNEL_CHECKS = (
 
 # Outside headers that many files share, the largest sets first.
 COMMON = ("algorithm", "functional", "map", "memory", "string")
+SIMULATOR = (*COMMON, "deque", "mutex", "optional", "set", "span", "unordered_map", "variant")
+LAB = (*COMMON, "filesystem", "optional", "set", "variant")
 HEADER_SETS = (
     (*COMMON, "gtest/gtest.h", "gmock/gmock.h"),
     (*COMMON, "nlohmann/json.hpp", "fmt/format.h"),
     (*COMMON, "nlohmann/json.hpp"),
+    (*SIMULATOR, "chrono", "condition_variable", "list", "thread", "fmt/format.h"),
+    (*LAB, "chrono", "fmt/format.h"),
+    (*SIMULATOR, "fmt/format.h"),
+    (*LAB, "chrono"),
+    SIMULATOR,
     (*COMMON, "fmt/format.h"),
+    ("filesystem", "string", "vector"),
     ("algorithm", "string"),
     (),  # in CUDA code, Clang includes a great deal by itself
 )
@@ -88,6 +96,7 @@ def precompiled(suffix: str, headers: tuple[str, ...]) -> str:
     source = SCRATCH / f"headers{HEADER_SETS.index(headers)}{suffix}"
     source.write_text("".join(f"#include <{name}>\n" for name in headers))
     flags = [*language_flags(suffix), "-Xclang", "-emit-pch", "-Xclang", "-skip-function-bodies"]
+    flags.append("-fpch-instantiate-templates")
     subprocess.run(["clang++-22", *flags, "-w", "-S", source, "-o", f"{source}.pch"], check=True)
     return f"{source}.pch"
 

@@ -21,7 +21,7 @@ cudaError_t launch_through(Launch launch, Function function, dim3 grid, dim3 blo
 }  // namespace
 
 #pragma GCC visibility push(default)
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): what nvcc's code calls
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming): what nvcc's code calls
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* wrapper) {
@@ -65,7 +65,7 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t handle, dim3 grid, dim3 block, void*
                         shared_bytes, stream);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {

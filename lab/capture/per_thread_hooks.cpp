@@ -9,7 +9,7 @@ cudaStream_t named(cudaStream_t stream) { return stream != nullptr ? stream : cu
 }  // namespace
 
 #pragma GCC visibility push(default)
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the runtime's names
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming): the runtime's names
 extern "C" {
 
 cudaError_t __cudaLaunchKernel(cudaKernel_t handle, dim3 grid, dim3 block, void** arguments,
@@ -81,5 +81,5 @@ cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t graph, cudaStream_t stream) {
   return cudaGraphLaunch(graph, named(stream));
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 #pragma GCC visibility pop

@@ -13,7 +13,7 @@
 #include <cstring>
 #include <set>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the runtime's own
+// NOLINTNEXTLINE(*-reserved-identifier, readability-identifier-naming): the runtime's own
 extern "C" char __cudaInitModule(void** handle);
 
 namespace lanewise::lab::capture {

@@ -41,7 +41,7 @@ void lanewise::sim::apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAt
     throw cannot_simulate("a launch has an event among its attributes, which is not supported");
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): what nvcc's code calls
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming): what nvcc's code calls
 extern "C" {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes,
@@ -72,7 +72,7 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
   return serve_launch(__func__, kernel, shape_of(grid, block, shared_bytes), arguments, stream);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {

@@ -16,7 +16,7 @@ void apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& v
 }  // namespace lanewise::sim
 
 // What CUDA 13 turns <<<...>>> into.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTNEXTLINE(*-reserved-identifier, readability-identifier-naming)
 extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
                                           void** arguments, std::size_t shared_bytes,
                                           cudaStream_t stream);

@@ -21,7 +21,7 @@ cudaError_t give_variable(const char* call, void** address, size_t* bytes, cudaL
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): what nvcc's code calls
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming): what nvcc's code calls
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* wrapper) {
@@ -63,7 +63,7 @@ void __cudaRegisterManagedVar(void** module, void** host_pointer, char* /*device
   });
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**,
                                 unsigned, cudaLibraryOption*, void**, unsigned) {

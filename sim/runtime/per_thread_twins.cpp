@@ -23,7 +23,7 @@ auto twin_of(cudaError_t (* /*signature*/)(Arguments...)) {
   }
 #define LANEWISE_TWIN(name, suffix) LANEWISE_EXPANDED_TWIN(name, suffix)
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming)
 LANEWISE_TWIN(cudaMemcpy, _ptds)
 LANEWISE_TWIN(cudaMemcpy2D, _ptds)
 LANEWISE_TWIN(cudaMemcpy3D, _ptds)
@@ -71,4 +71,4 @@ LANEWISE_TWIN(cudaStreamSetAttribute, _ptsz)
 LANEWISE_TWIN(cudaStreamSynchronize, _ptsz)
 LANEWISE_TWIN(cudaStreamUpdateCaptureDependencies, _ptsz)
 LANEWISE_TWIN(cudaStreamWaitEvent, _ptsz)
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <type_traits>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names, declared to do without its headers
+// NOLINTBEGIN(*-reserved-identifier): CUDA's names, declared to do without its headers
 struct __half;
 struct __nv_bfloat16;
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(*-reserved-identifier)
 
 namespace lanewise::detail {
 
