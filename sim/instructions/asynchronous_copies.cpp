@@ -51,10 +51,11 @@ void read_source(const step& now, const memory_request& wanted, bool bulk,
   }
 }
 
-void write_target(const step& now, memory_request wanted, bool bulk,
+void write_target(const step& now, const memory_request& wanted, bool bulk,
                   const std::array<copied_bytes, warp_size>& moved) {
-  wanted.item_bytes = 4;
-  for (memory_port port(now, wanted); port.next_run();) {
+  memory_request by_words = wanted;
+  by_words.item_bytes = 4;
+  for (memory_port port(now, by_words); port.next_run();) {
     for (const unsigned lane : lanes_in(port.lanes())) {
       for (unsigned word = 0; word < wanted.bytes / 4; ++word)
         port.write(lane, 4 * word, 4, moved[lane][word]);
