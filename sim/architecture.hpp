@@ -20,6 +20,8 @@ struct architecture {
 
   // The driver takes this much from each block.
   [[nodiscard]] std::uint64_t reserved_shared_bytes() const { return number >= 80 ? 1024 : 0; }
+  // A block is given shared memory in multiples of this.
+  [[nodiscard]] std::uint64_t shared_unit() const { return number >= 80 ? 128 : 256; }
   [[nodiscard]] std::uint64_t shared_bytes_opted_in() const {
     return (shared_kib_per_multiprocessor << 10) - reserved_shared_bytes();
   }
@@ -51,6 +53,10 @@ inline constexpr std::uint64_t registers_per_multiprocessor = 65536;
 inline constexpr std::uint64_t most_registers_per_thread = 255;
 inline constexpr std::uint64_t default_stack_bytes = 1024;
 inline constexpr std::uint64_t default_heap_bytes = 8 << 20;
+
+constexpr std::uint64_t rounded_up(std::uint64_t bytes, std::uint64_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
 
 // How many warps fit a multiprocessor, if each thread has this many registers. Each of its four
 // partitions gives a warp registers in units of 256.

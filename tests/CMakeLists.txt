@@ -66,8 +66,8 @@ if(LANEWISE_LAB)
   # The GPU tests again, on the simulator: all but those of huge arrays and of running out of memory,
   # and one graph that would take minutes.
   function(add_simulated_test name program filter)
-    add_test(NAME simulated.${name}
-             COMMAND lanewise_launcher check $<TARGET_FILE:${program}> -- --gtest_filter=${filter})
+    add_test(NAME simulated.${name} COMMAND lanewise_launcher check ${ARGN} $<TARGET_FILE:${program}>
+                                            -- --gtest_filter=${filter})
     set_tests_properties(simulated.${name} PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED LABELS simulated)
   endfunction()
   foreach(suite Algorithm BadInput Exact Gather LargeGather ReductionCases ReductionProperties
@@ -76,6 +76,10 @@ if(LANEWISE_LAB)
   endforeach()
   add_simulated_test(Collective library_tests Collective.*)
   add_simulated_test(Runtime library_tests Runtime.*:Asynchrony.*:*.SurvivesADeviceReset-*SeveralLaunches*)
+  # A device that lacks what most have, and so small that its scratch cache fills.
+  add_simulated_test(LesserDevice library_tests AnyDevice.*:Asynchrony.*:*ADeviceReset --memory 16)
+  set_tests_properties(simulated.LesserDevice PROPERTIES
+    ENVIRONMENT "LANEWISE_SIM_LACKS=memory-pools,host-pointers")
 
   include(end_to_end/tests.cmake)
 endif()

@@ -15,16 +15,12 @@ constexpr std::uint64_t first_function_address = std::uint64_t{0x7f} << window_s
 constexpr std::uint64_t least_dynamic_alignment = 16;
 constexpr std::uint64_t shared_memory_alignment = 1024;
 
-std::uint64_t aligned_up(std::uint64_t offset, std::uint64_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
-
 }  // namespace
 
 std::vector<std::uint64_t> parameter_offsets(const ptx::function& one) {
   std::vector<std::uint64_t> offsets{0};
   for (const ptx::variable& parameter : one.parameters) {
-    offsets.back() = aligned_up(offsets.back(), parameter.alignment);
+    offsets.back() = rounded_up(offsets.back(), parameter.alignment);
     offsets.push_back(offsets.back() + parameter.bytes());
   }
   return offsets;
@@ -117,7 +113,7 @@ shared_layout module::lay_out(const std::set<std::uint64_t>& slots) const {
   shared_layout made;
   made.assured_alignment.assign(shared_arrays_.size(), shared_memory_alignment);
   const auto place_next = [&](std::uint64_t slot) {
-    const std::uint64_t offset = aligned_up(made.static_bytes, shared_arrays_[slot].alignment);
+    const std::uint64_t offset = rounded_up(made.static_bytes, shared_arrays_[slot].alignment);
     made.addresses[slot] = slot_address(slot) + offset % shared_memory_alignment;
     return offset;
   };
@@ -129,9 +125,9 @@ shared_layout module::lay_out(const std::set<std::uint64_t>& slots) const {
     made.assured_alignment[slot] =
         std::max(shared_arrays_[slot].alignment, std::uint64_t{1} << std::countr_zero(other_sizes));
   }
-  for (const std::uint64_t slot : {dynamic_shared_slot, reserved_shared_slot}) {
-    if (slots.contains(slot)) place_next(slot);
-  }
+  // The padding before the dynamic array counts as static.
+  if (slots.contains(dynamic_shared_slot)) made.static_bytes = place_next(dynamic_shared_slot);
+  if (slots.contains(reserved_shared_slot)) place_next(reserved_shared_slot);
   return made;
 }
 

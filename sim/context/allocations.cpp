@@ -65,12 +65,19 @@ void free_now(context& state, storage& buffer) {
 
 }  // namespace
 
+void require_memory_pools(const context& state) {
+  require(state.gpu.limits.has.memory_pools, cudaErrorNotSupported,
+          "the device has no memory pools; see cudaDevAttrMemoryPoolsSupported");
+}
+
 std::uint64_t allocate(context& state, memory_kind kind, std::uint64_t bytes) {
+  if (bytes == 0) return 0;
   state.captures.forbid_unsafe_call();
-  return bytes != 0 ? take_memory(state, kind, bytes).address : 0;
+  return take_memory(state, kind, bytes).address;
 }
 
 allocation allocation_node(context& state, std::uint64_t bytes) {
+  require_memory_pools(state);
   storage& buffer = take_memory(state, memory_kind::device, bytes);
   buffer.stream_ordered = buffer.owned_by_graph = true;
   state.gpu.memory.free(buffer, {});
@@ -78,12 +85,14 @@ allocation allocation_node(context& state, std::uint64_t bytes) {
 }
 
 std::uint64_t allocate_in_stream(context& state, std::uint64_t bytes, handle stream) {
+  require_memory_pools(state);
   const bool captured = state.captures.point_for_work(state.streams[stream]) != nullptr;
   if (bytes == 0) return 0;
   allocation made{};
   if (captured) {
     made = allocation_node(state, bytes);
   } else {
+    state.captures.forbid_unsafe_call();
     storage& buffer = take_memory(state, memory_kind::device, bytes);
     buffer.stream_ordered = true;
     made = {buffer.address, bytes};
@@ -93,8 +102,8 @@ std::uint64_t allocate_in_stream(context& state, std::uint64_t bytes, handle str
 }
 
 void free_memory(context& state, std::uint64_t address, bool pinned) {
-  if (address == 0) return;
   state.captures.forbid_unsafe_call();
+  if (address == 0) return;
   if (!allocation_to_free(state, address, pinned, false).stream_ordered)
     state.wait_for(state.streams.tails_of_all());
   free_now(state, allocation_to_free(state, address, pinned, false));
@@ -107,15 +116,23 @@ deallocation deallocation_node(context& state, std::uint64_t address) {
 }
 
 void free_in_stream(context& state, std::uint64_t address, handle stream) {
-  const bool captured = state.captures.point_for_work(state.streams[stream]) != nullptr;
+  require_memory_pools(state);
+  const capture_point* captured = state.captures.point_for_work(state.streams[stream]);
   if (address == 0) return;
-  if (captured) deallocation_node(state, address);
-  allocation_to_free(state, address, false, captured || !state.work.idle());
+  if (captured != nullptr) {
+    deallocation_node(state, address);
+    require(!captured->within->into->frees(address), cudaErrorInvalidValue,
+            "the graph frees the memory already");
+  } else {
+    state.captures.forbid_unsafe_call();
+  }
+  allocation_to_free(state, address, false, captured != nullptr || !state.work.idle());
   state.allocated_after.erase(address);
   state.submit(stream, {deallocation{address}});
 }
 
 void register_host_memory(context& state, void* memory, std::uint64_t bytes) {
+  state.captures.forbid_unsafe_call();
   require(memory != nullptr && bytes > 0, cudaErrorInvalidValue, "the range is empty");
   const auto address = reinterpret_cast<std::uint64_t>(memory);
   const auto overlaps = [&](const storage* one) {
@@ -125,12 +142,17 @@ void register_host_memory(context& state, void* memory, std::uint64_t bytes) {
               std::ranges::none_of(state.gpu.memory.host_visible(), overlaps),
           cudaErrorHostMemoryAlreadyRegistered, "the memory is registered already");
   state.host.forget(address, bytes);
-  state.gpu.memory.adopt(static_cast<std::byte*>(memory),
-                         {"registered host memory", bytes, trace_here()});
+  storage& registered = state.gpu.memory.adopt(static_cast<std::byte*>(memory),
+                                               {"registered host memory", bytes, trace_here()});
+  if (!state.gpu.limits.has.host_pointers) {
+    state.gpu.memory.add_alias(registered);
+    state.gpu.notes.add(blind_spot::host_accesses, {"registered here", 0, trace_here()});
+  }
   state.host.watch(address, bytes);
 }
 
 void unregister_host_memory(context& state, std::uint64_t address) {
+  state.captures.forbid_unsafe_call();
   state.wait_for(state.streams.tails_of_all());
   storage* found = state.gpu.memory.near(address);
   require(found != nullptr && !state.gpu.memory.in_device_range(address),
@@ -140,6 +162,7 @@ void unregister_host_memory(context& state, std::uint64_t address) {
   storage kept(memory_kind::device, found->address, found->label);
   kept.copy_definedness(*found, found->address, found->address, found->size);
   kept.writer = found->writer;
+  if (found->alias != nullptr) free_now(state, *found->alias);
   free_now(state, *found);
   if (kept.writer.source)
     state.host.inherit(kept, kept.address, kept.size, kept.address, kept.writer);

@@ -5,6 +5,8 @@
 
 namespace lanewise::sim {
 
+void require_memory_pools(const context& state);
+
 // These return 0 for no bytes.
 std::uint64_t allocate(context& state, memory_kind kind, std::uint64_t bytes);
 std::uint64_t allocate_in_stream(context& state, std::uint64_t bytes, handle stream);

@@ -20,6 +20,7 @@ cudaStreamCaptureMode& capture_table::thread_mode() {
 
 void capture_table::begin(const stream& origin, cudaStreamCaptureMode mode,
                           std::shared_ptr<graph> into, std::vector<graph_edge> after) {
+  forbid_implicit_dependency(origin);
   require(origin.kind != issuer::stream_kind::legacy, cudaErrorStreamCaptureUnsupported,
           "the legacy stream cannot be captured");
   require(!streams_.contains(origin.id), cudaErrorIllegalState,
@@ -36,9 +37,6 @@ std::shared_ptr<graph> capture_table::end(const stream& origin) {
   const std::shared_ptr<capture> ending = at->within;
   if (ending->origin != origin.id)
     invalidate(*ending, cudaErrorStreamCaptureUnmatched, "the capture began in another stream");
-  require(
-      ending->mode == cudaStreamCaptureModeRelaxed || ending->thread == std::this_thread::get_id(),
-      cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
   const std::set<handle> joined = ending->into->ancestry_of(at->after);
   const auto is_part = [&](const auto& entry) { return entry.second.within == ending; };
   const bool all_joined = std::ranges::all_of(streams_, [&](const auto& entry) {
@@ -46,7 +44,10 @@ std::shared_ptr<graph> capture_table::end(const stream& origin) {
     return !is_part(entry) || std::ranges::all_of(entry.second.after, is_joined);
   });
   std::erase_if(streams_, is_part);
-  std::erase_if(events_, is_part);
+  ending->ended = true;
+  require(
+      ending->mode == cudaStreamCaptureModeRelaxed || ending->thread == std::this_thread::get_id(),
+      cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
   require(!ending->invalidated, cudaErrorStreamCaptureInvalidated,
           "an earlier call has spoilt the capture");
   require(all_joined, cudaErrorStreamCaptureUnjoined,
@@ -67,11 +68,15 @@ capture_point* capture_table::point_of(const stream& one) {
   return found != streams_.end() ? &found->second : nullptr;
 }
 
-capture_point* capture_table::point_for_work(const stream& one) {
+void capture_table::forbid_implicit_dependency(const stream& one) {
   for (const auto& [id, other] : streams_) {
     if (one.kind == issuer::stream_kind::legacy && other.blocking)
       invalidate(*other.within, cudaErrorStreamCaptureImplicit, implicit_dependency);
   }
+}
+
+capture_point* capture_table::point_for_work(const stream& one) {
+  forbid_implicit_dependency(one);
   capture_point* at = point_of(one);
   require(at == nullptr || !at->within->invalidated, cudaErrorStreamCaptureInvalidated,
           "an earlier call has spoilt the capture");
@@ -100,41 +105,54 @@ void capture_table::record(handle event, const capture_point* at) {
   }
 }
 
-bool capture_table::wait(const stream& waiting, handle event, bool is_complete) {
+const capture_point* capture_table::point_of_event(handle event) {
+  const auto found = events_.find(event);
+  if (found == events_.end()) return nullptr;
+  const capture& within = *found->second.within;
+  require(!within.ended && !within.invalidated, cudaErrorInvalidValue,
+          "the event was last recorded in a capture that is over; see cudaEventRecordExternal");
+  return &found->second;
+}
+
+bool capture_table::wait(const stream& waiting, handle event, bool has_work) {
   capture_point* at = point_for_work(waiting);
-  const auto recorded = events_.find(event);
-  if (recorded == events_.end()) {
-    if (at != nullptr && !is_complete) {
+  const capture_point* recorded = spoiling_if_refused(waiting, [&] { return point_of_event(event); });
+  if (recorded == nullptr) {
+    if (at != nullptr && has_work) {
       invalidate(*at->within, cudaErrorStreamCaptureIsolation,
                  "the event was recorded outside the capture; see cudaEventWaitExternal");
     }
     return at != nullptr;
   }
-  const capture_point& source = recorded->second;
+  const capture_point& source = *recorded;
   if (waiting.kind == issuer::stream_kind::legacy)
     invalidate(*source.within, cudaErrorStreamCaptureImplicit,
                "the legacy stream cannot join a capture");
   if (at == nullptr)
     at = &(
         streams_[waiting.id] = {source.within, {}, waiting.kind == issuer::stream_kind::blocking});
-  if (at->within != source.within)
+  if (at->within != source.within) {
+    source.within->invalidated = true;
     invalidate(*at->within, cudaErrorStreamCaptureMerge, "the event belongs to another capture");
+  }
   at->depend_on(source.after);
   return true;
 }
 
+void capture_table::forbid_on(const stream& one, const char* why) {
+  forbid_implicit_dependency(one);
+  if (const capture_point* at = point_of(one))
+    invalidate(*at->within, cudaErrorStreamCaptureUnsupported, why);
+}
+
 void capture_table::forbid_waiting_on(const stream& one) {
-  if (const capture_point* at = point_for_work(one)) {
-    invalidate(*at->within, cudaErrorStreamCaptureUnsupported,
-               "the host cannot wait for a stream that is being captured");
-  }
+  forbid_on(one, "the host cannot wait for a stream that is being captured");
   forbid_unsafe_call();
 }
 
 void capture_table::forbid_waiting_on_event(handle event) {
-  if (const auto found = events_.find(event); found != events_.end())
-    invalidate(*found->second.within, cudaErrorCapturedEvent,
-               "the event was recorded in a capture");
+  if (const capture_point* at = point_of_event(event))
+    invalidate(*at->within, cudaErrorCapturedEvent, "the event was recorded in a capture");
   forbid_unsafe_call();
 }
 

@@ -13,6 +13,7 @@ struct capture {
   cudaStreamCaptureMode mode;
   std::thread::id thread;
   bool invalidated = false;
+  bool ended = false;
 };
 
 // Where a stream, or an event, stands in a capture.
@@ -49,9 +50,13 @@ class capture_table {
   void add(capture_point& at, command what, bool programmatic);
   // `at` is null if the event is recorded outside any capture.
   void record(handle event, const capture_point* at);
-  // Returns whether a capture has taken the wait. `is_complete` is of an event that is in none.
-  bool wait(const stream& waiting, handle event, bool is_complete);
+  // Returns whether a capture has taken the wait. `has_work` is of an event that is in none.
+  bool wait(const stream& waiting, handle event, bool has_work);
+  // Null if the event was not recorded in a capture. Refuses one whose capture is over.
+  const capture_point* point_of_event(handle event);
 
+  // For the calls that no captured stream allows, in any mode.
+  void forbid_on(const stream& one, const char* why);
   void forbid_waiting_on(const stream& one);
   void forbid_waiting_on_event(handle event);
   void forbid_waiting_on_device();
@@ -59,7 +64,21 @@ class capture_table {
   void forbid_unsafe_call();
   static cudaStreamCaptureMode& thread_mode();
 
+  // Runs `step`. If that is refused, so is the rest of the stream's capture, if it has one.
+  template <class Step>
+  auto spoiling_if_refused(const stream& one, Step step) {
+    try {
+      return step();
+    } catch (const refusal&) {
+      if (const auto found = streams_.find(one.id); found != streams_.end())
+        found->second.within->invalidated = true;
+      throw;
+    }
+  }
+
  private:
+  void forbid_implicit_dependency(const stream& one);
+
   graph_table& graphs_;
   std::map<handle, capture_point> streams_;
   std::map<handle, capture_point> events_;

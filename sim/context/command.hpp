@@ -33,6 +33,7 @@ struct extent {
 
   bool operator==(const extent&) const = default;
   [[nodiscard]] bool empty() const { return width == 0 || height == 0 || depth == 0; }
+  [[nodiscard]] bool has_rows() const { return height > 1 || depth > 1; }
 };
 
 // One side of a copy or a fill.

@@ -89,8 +89,6 @@ void check_side(context& state, const char* role, pitched& side, const extent& s
                             static_cast<std::int64_t>(offset), found->label->name, found->size)};
 }
 
-bool has_rows(const extent& size) { return size.height > 1 || size.depth > 1; }
-
 // The runtime's documents give these rules, under "API synchronization behavior".
 bool host_waits(memory_kind target, memory_kind source, call_form form) {
   if (target == memory_kind::pageable || (is_on_host(target) && is_on_host(source))) return true;
@@ -116,7 +114,7 @@ copy checked(context& state, copy what) {
   const cudaMemcpyKind kind = what.kind;
   require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
           cudaErrorInvalidMemcpyDirection, "the direction is not a cudaMemcpyKind");
-  require(!has_rows(what.size) || what.size.width <= std::min(what.target.pitch, what.source.pitch),
+  require(!what.size.has_rows() || what.size.width <= std::min(what.target.pitch, what.source.pitch),
           cudaErrorInvalidPitchValue, "a pitch is less than the width, {}", what.size.width);
   if (what.size.empty()) return what;
   check_side(state, "destination", what.target, what.size,
@@ -124,7 +122,7 @@ copy checked(context& state, copy what) {
   check_side(state, "source", what.source, what.size,
              kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
   const auto [low, high] = std::minmax(what.target.address, what.source.address);
-  if (!has_rows(what.size) && low != high && high - low < what.size.width) {
+  if (!what.size.has_rows() && low != high && high - low < what.size.width) {
     const host_trace at = trace_here();
     state.gpu.findings.add({finding_kind::race, nullptr, identity_of(at), 0}, [&] {
       return finding{"the source and the destination of a copy overlap", {{"here", 0, at}}};
@@ -149,7 +147,7 @@ bool host_buffers_exist(context& state, const copy& what, const host_trace& give
 }
 
 fill checked(context& state, fill what) {
-  require(!has_rows(what.size) || what.size.width <= what.target.pitch, cudaErrorInvalidValue,
+  require(!what.size.has_rows() || what.size.width <= what.target.pitch, cudaErrorInvalidValue,
           "the pitch is less than the width, {}", what.size.width);
   if (!what.size.empty()) check_side(state, "destination", what.target, what.size, true);
   return what;
@@ -157,7 +155,8 @@ fill checked(context& state, fill what) {
 
 void issue(context& state, const copy& what, handle stream, call_form form) {
   const sim::stream& into = state.streams[stream];
-  if (form == call_form::plain) state.captures.forbid_waiting_on(into);
+  if (form == call_form::plain)
+    state.captures.forbid_on(into, "only the Async copies can be captured");
   copy made = checked(state, what);
   if (made.size.empty()) return;
   const memory_kind target = kind_at(state, made.target);

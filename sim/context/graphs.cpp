@@ -59,6 +59,26 @@ std::map<handle, handle> partners_of(const graph& fresh, const graph& old) {
   return partners;
 }
 
+// A copy or a memset of several rows must keep its size.
+template <class Transfer>
+bool is_reshaped(const command& old, const command& fresh) {
+  if (!std::holds_alternative<Transfer>(old)) return false;
+  const extent& before = std::get<Transfer>(old).size;
+  const extent& after = std::get<Transfer>(fresh).size;
+  return before != after && (before.has_rows() || after.has_rows());
+}
+
+cudaGraphExecUpdateResult compare_commands(const command& old, const command& fresh) {
+  if (old.index() != fresh.index()) return cudaGraphExecUpdateErrorNodeTypeChanged;
+  if (is_reshaped<copy>(old, fresh) || is_reshaped<fill>(old, fresh))
+    return cudaGraphExecUpdateErrorParametersChanged;
+  if (const auto* launch = std::get_if<kernel_launch>(&old);
+      launch != nullptr &&
+      launch->call.shape.cooperative != std::get<kernel_launch>(fresh).call.shape.cooperative)
+    return cudaGraphExecUpdateErrorAttributesChanged;
+  return cudaGraphExecUpdateSuccess;
+}
+
 cudaGraphExecUpdateResultInfo compare_shapes(const graph& old, const graph& fresh) {
   std::map<handle, handle> partners = partners_of(fresh, old);
   if (partners.size() != fresh.nodes.size() || partners.size() != old.nodes.size())
@@ -71,8 +91,9 @@ cudaGraphExecUpdateResultInfo compare_shapes(const graph& old, const graph& fres
     auto* const at_fault = reinterpret_cast<cudaGraphNode_t>(id);
     if (!std::ranges::equal(node.after, partner.after, same_edge))
       return {cudaGraphExecUpdateErrorTopologyChanged, at_fault, {}};
-    if (node.what.index() != partner.what.index())
-      return {cudaGraphExecUpdateErrorNodeTypeChanged, at_fault, {}};
+    if (const auto result = compare_commands(partner.what, node.what);
+        result != cudaGraphExecUpdateSuccess)
+      return {result, at_fault, {}};
     const auto* child = std::get_if<child_graph>(&node.what);
     if (child == nullptr) continue;
     const auto within = compare_shapes(*std::get<child_graph>(partner.what).nodes, *child->nodes);
@@ -127,12 +148,28 @@ std::set<handle> graph::ancestry_of(const std::vector<graph_edge>& edges) const 
   return reached;
 }
 
+bool graph::frees(std::uint64_t address) const {
+  return std::ranges::any_of(nodes, [=](const auto& entry) {
+    const auto* freed = std::get_if<deallocation>(&entry.second.what);
+    return freed != nullptr && freed->address == address;
+  });
+}
+
+void graph::require_no_memory_nodes(const char* in_order_to) const {
+  for (const auto& [node_id, node] : nodes) {
+    require(!std::holds_alternative<allocation>(node.what) &&
+                !std::holds_alternative<deallocation>(node.what),
+            cudaErrorNotSupported, "a graph that allocates or frees memory cannot {}", in_order_to);
+  }
+}
+
 std::shared_ptr<graph> graph_table::create() {
   const handle id = new_handle();
   return graphs_[id] = std::make_shared<graph>(id);
 }
 
 std::shared_ptr<graph> graph_table::clone(const graph& original) {
+  original.require_no_memory_nodes("be cloned, or be another's child");
   std::shared_ptr<graph> made = create();
   std::map<handle, handle>& clones = made->clones;
   for (const auto& [id, node] : original.nodes) owners_[clones[id] = new_handle()] = made.get();
@@ -174,6 +211,7 @@ handle graph_table::add_node(graph& to, command what, std::vector<graph_edge> af
 
 void graph_table::remove_node(handle id) {
   graph& owner = owner_of(id);
+  owner.require_no_memory_nodes("lose a node");
   owner.nodes.erase(id);
   owners_.erase(id);
   for (auto& [other, node] : owner.nodes)
@@ -182,6 +220,9 @@ void graph_table::remove_node(handle id) {
 
 handle graph_table::instantiate(const graph& from, std::uint64_t flags) {
   static_cast<void>(from.in_order());
+  for (const auto& [id, other] : executables_) {
+    if (other.copy->id == from.id) from.require_no_memory_nodes("be instantiated twice at once");
+  }
   const command copied = deep_copy(child_graph{(*this)[from.id]});
   return executables_.try_emplace(new_handle(), std::get<child_graph>(copied).nodes, flags)
       .first->first;
@@ -206,6 +247,7 @@ void add_edge(graph& within, handle to, const graph_edge& edge) {
 }
 
 void remove_edge(graph& within, handle to, handle from) {
+  within.require_no_memory_nodes("lose an edge");
   const auto is_it = [=](const graph_edge& edge) { return edge.from == from; };
   require(within.nodes.contains(to) && std::erase_if(within.nodes.at(to).after, is_it) != 0,
           cudaErrorInvalidValue, "the graph has no such edge");

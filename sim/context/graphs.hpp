@@ -30,6 +30,9 @@ struct graph {
   [[nodiscard]] std::vector<handle> in_order() const;
   // These nodes, and all that they depend on.
   [[nodiscard]] std::set<handle> ancestry_of(const std::vector<graph_edge>& edges) const;
+  [[nodiscard]] bool frees(std::uint64_t address) const;
+  // Refuses what CUDA does not allow of a graph that allocates or frees memory.
+  void require_no_memory_nodes(const char* in_order_to) const;
 };
 
 // Its nodes have the handles of those that it was made from.

@@ -74,8 +74,7 @@ std::vector<deallocation> still_allocated(context& state, const graph& all) {
 void launch_graph(context& state, handle executable, handle stream) {
   executable_graph& ready = state.graphs.executable(executable);
   sim::stream& into = state.streams[stream];
-  if (state.captures.point_for_work(into) != nullptr)
-    throw cannot_simulate("the program launches a graph into a capture, which is not supported");
+  state.captures.forbid_on(into, "a graph's launch cannot be captured; add it as a child graph");
   if (const auto stale = std::exchange(ready.stale, std::nullopt))
     state.reports.refused("cudaGraphExecUpdate", true, stale->why, stale->at);
 

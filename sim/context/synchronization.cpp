@@ -33,14 +33,20 @@ bool query(context& state, const std::vector<dependency>& asked) {
   return ready;
 }
 
+void require_capture_if(bool external, const capture_point* at) {
+  require(!external || at != nullptr, cudaErrorIllegalState,
+          "an event can be external only in a stream that is being captured");
+}
+
 }  // namespace
 
 void record_event(context& state, handle event, handle stream, bool external) {
   stream_event& recorded = state.streams.event(event);
   sim::stream& into = state.streams[stream];
   capture_point* at = state.captures.point_for_work(into);
-  if (at != nullptr && external) return state.captures.add(*at, event_record{event}, false);
-  state.captures.record(event, at);
+  require_capture_if(external, at);
+  state.captures.record(event, external ? nullptr : at);
+  if (external) return state.captures.add(*at, event_record{event}, false);
   if (at != nullptr) {
     recorded.recorded = {};
     return;
@@ -54,8 +60,9 @@ void wait_for_event(context& state, handle stream, handle event, bool external) 
   std::vector<dependency> after = state.streams.tail_of(state.streams.event(event));
   sim::stream& waiting = state.streams[stream];
   capture_point* at = state.captures.point_for_work(waiting);
-  if (at != nullptr && external) return state.captures.add(*at, event_wait{event}, false);
-  if (!state.captures.wait(waiting, event, host_knows_done(state, after)))
+  require_capture_if(external, at);
+  if (external) return state.captures.add(*at, event_wait{event}, false);
+  if (!state.captures.wait(waiting, event, !after.empty()))
     state.streams.issue(waiting, {marker{}, std::move(after)});
 }
 
@@ -87,6 +94,8 @@ bool query_event(context& state, handle event) {
 float milliseconds_between(context& state, handle first_event, handle second_event) {
   const auto recording_of = [&](handle event) {
     const stream_event& one = state.streams.event(event);
+    require(state.captures.point_of_event(event) == nullptr, cudaErrorCapturedEvent,
+            "an event was recorded in a capture");
     require(one.keeps_time && one.recorded.last(), cudaErrorInvalidResourceHandle,
             "an event was never recorded, or keeps no time");
     return dependency{one.recorded.last()};

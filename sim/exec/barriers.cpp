@@ -147,8 +147,8 @@ class barrier_unit {
   [[nodiscard]] bool is_full(const named_barrier& at) const {
     if (at.arrived_warps == 0) return false;
     if (at.arrived_warps == at.expected_warps) return true;
-    // Only a barrier for the whole block stops waiting for warps that exit.
-    return (at.expected_warps == 0 || at.expected_warps == block_.warps.size()) &&
+    // A barrier with a count still waits for warps that exit, even if it counts the whole block.
+    return at.expected_warps == 0 &&
            std::ranges::all_of(block_.warps, [&](const warp& one) {
              return one.live == 0 || has_lane(at.waiting_warps, one.index);
            });

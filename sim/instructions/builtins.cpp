@@ -93,15 +93,17 @@ class caller {
   std::uint64_t arguments_taken_ = 0;
 };
 
-std::uint64_t heap_bytes_for(std::uint64_t bytes) {
-  return (bytes + heap_alignment - 1) / heap_alignment * heap_alignment;
-}
+std::uint64_t heap_bytes_for(std::uint64_t bytes) { return rounded_up(bytes, heap_alignment); }
+
+// On an H100, the largest block that fits the default heap is this much smaller than it.
+constexpr std::uint64_t heap_overhead_bytes = 698 << 10;
 
 std::uint64_t allocate_block(const step& now, unsigned lane) {
   device& gpu = now.gpu();
   const std::uint64_t bytes = caller(now, lane).argument(0);
   gpu.heap_is_fixed = true;
-  if (bytes > gpu.heap_limit || gpu.heap_used + heap_bytes_for(bytes) > gpu.heap_limit) {
+  const std::uint64_t room = gpu.heap_limit - heap_overhead_bytes - gpu.heap_used;
+  if (bytes > room) {
     now.note("malloc() returns null here: the heap is full; see cudaLimitMallocHeapSize");
     return 0;
   }

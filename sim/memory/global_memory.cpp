@@ -53,7 +53,7 @@ std::uint64_t global_memory::find_room(std::uint64_t span) {
 
 storage* global_memory::allocate(memory_kind kind, buffer_label label) {
   const std::uint64_t bytes = label.bytes;
-  if (bytes > capacity_ - used_) return nullptr;
+  if (bytes > available()) return nullptr;
   const std::uint64_t margin = margin_for(bytes);
   const std::uint64_t start = find_room(3 * margin);
   const std::uint64_t address = start + margin;
@@ -80,13 +80,29 @@ storage& global_memory::adopt(std::byte* host_memory, buffer_label label) {
   return *(regions_[address] = {made->end(), std::move(made)}).memory;
 }
 
+void global_memory::add_alias(storage& adopted) {
+  const std::uint64_t margin = margin_for(adopted.size);
+  const std::uint64_t start = find_room(3 * margin);
+  const auto label = std::make_shared<buffer_label>(*adopted.label);
+  label->address = start + margin + adopted.address % page_bytes;
+  auto made = std::make_unique<storage>(memory_kind::pinned, label->address, label,
+                                        adopted.data_at(adopted.address));
+  made->set_defined(made->address, made->size);
+  adopted.alias = host_visible_.emplace_back(made.get());
+  used_ += made->size;
+  regions_[start] = {start + 3 * margin, std::move(made)};
+}
+
 void global_memory::free(storage& allocation, host_trace freed_at) {
   std::erase(host_visible_, &allocation);
   if (!in_device_range(allocation.address)) {
     regions_.erase(region_at(allocation.address));
     return;
   }
-  if (allocation.host_visible()) map(allocation.address, allocation.size + 1, PROT_NONE);
+  if (allocation.host_visible()) {
+    const std::uint64_t first = page_of(allocation.address);
+    map(first, allocation.end() + 1 - first, PROT_NONE);
+  }
   used_ -= allocation.size;
   allocation.label->freed_at = std::move(freed_at);
   allocation.release();
@@ -99,7 +115,7 @@ void global_memory::free(storage& allocation, host_trace freed_at) {
 }
 
 bool global_memory::allocate_again(storage& allocation) {
-  if (allocation.size > capacity_ - used_) return false;
+  if (allocation.size > available()) return false;
   used_ += allocation.size;
   allocation.revive();
   return true;
@@ -114,6 +130,11 @@ global_memory::region_map::const_iterator global_memory::region_at(std::uint64_t
 storage* global_memory::near(std::uint64_t address) const {
   const auto found = region_at(address);
   return found == regions_.end() ? nullptr : found->second.memory.get();
+}
+
+storage* global_memory::reachable_near(std::uint64_t address) const {
+  storage* found = near(address);
+  return found != nullptr && found->alias == nullptr ? found : nullptr;
 }
 
 storage* global_memory::holding(std::uint64_t address) const {

@@ -2,6 +2,7 @@
 
 #include "sim/memory/storage.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -20,12 +21,16 @@ class global_memory {
   storage* allocate(memory_kind kind, buffer_label label);
   // Makes the host's own memory reachable.
   storage& adopt(std::byte* host_memory, buffer_label label);
+  // Makes adopted memory reachable at another address, and no longer at its own.
+  void add_alias(storage& adopted);
   void free(storage& allocation, host_trace freed_at);
   // For freed memory that a graph owns. Returns false if the device is full.
   bool allocate_again(storage& allocation);
 
   // The allocation that holds this address or is close to it, perhaps a freed one; or null.
   [[nodiscard]] storage* near(std::uint64_t address) const;
+  // The same, but null for memory that kernels cannot reach at this address.
+  [[nodiscard]] storage* reachable_near(std::uint64_t address) const;
   // The live allocation that holds it, or null.
   [[nodiscard]] storage* holding(std::uint64_t address) const;
   [[nodiscard]] bool in_device_range(std::uint64_t address) const;
@@ -34,6 +39,7 @@ class global_memory {
 
   [[nodiscard]] std::uint64_t capacity() const { return capacity_; }
   [[nodiscard]] std::uint64_t used() const { return used_; }
+  [[nodiscard]] std::uint64_t available() const { return capacity_ - std::min(used_, capacity_); }
   [[nodiscard]] std::uint64_t largest_ever() const { return largest_ever_; }
 
  private:

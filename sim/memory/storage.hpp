@@ -133,6 +133,8 @@ class storage {
   bool stream_ordered = false;
   bool owned_by_graph = false;
   std::shared_ptr<const accessor_label> freed_by;  // if that was in a stream
+  // For registered memory that kernels reach only at another address: the same bytes, there.
+  storage* alias = nullptr;
   bool holds_undefined_stores = false;
   // These grow whenever a command may have changed its contents, and its footprints.
   std::uint64_t version = 0;

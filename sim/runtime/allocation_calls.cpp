@@ -23,14 +23,19 @@ cudaError_t serve_allocation(const char* call, void** pointer, std::size_t bytes
   });
 }
 
-std::size_t pitch_for(std::size_t width) {
-  return (width + pitch_alignment - 1) / pitch_alignment * pitch_alignment;
-}
+std::size_t pitch_for(std::size_t width) { return rounded_up(width, pitch_alignment); }
 
 // Pools have no state here, so all handles are this one.
 cudaError_t give_pool(const char* call, cudaMemPool_t* pool) {
-  return serve(call,
-               [&](context& state) { result_at(pool) = reinterpret_cast<cudaMemPool_t>(&state); });
+  return serve(call, [&](context& state) {
+    require_memory_pools(state);
+    result_at(pool) = reinterpret_cast<cudaMemPool_t>(&state);
+  });
+}
+
+void* device_pointer(const storage& holder, const void* pointer) {
+  const storage& reached = holder.alias != nullptr ? *holder.alias : holder;
+  return pointer_from<void*>(reached.address + (number_of(pointer) - holder.address));
 }
 
 void require_managed(const context& state, const void* pointer, std::size_t bytes) {
@@ -107,9 +112,9 @@ cudaError_t cudaHostUnregister(void* pointer) {
 
 cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned) {
   return serve(__func__, [&](context& state) {
-    require(state.gpu.memory.holding(number_of(on_host)) != nullptr, cudaErrorInvalidValue,
-            "the memory is not pinned");
-    result_at(on_device) = on_host;
+    const storage* found = state.gpu.memory.holding(number_of(on_host));
+    require(found != nullptr, cudaErrorInvalidValue, "the memory is not pinned");
+    result_at(on_device) = device_pointer(*found, on_host);
   });
 }
 
@@ -125,15 +130,18 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
                   : found->kind == memory_kind::managed ? cudaMemoryTypeManaged
                                                         : cudaMemoryTypeDevice;
     result.device = found != nullptr ? 0 : cudaInvalidDeviceId;
-    if (found != nullptr) result.devicePointer = const_cast<void*>(pointer);
-    if (found == nullptr || found->host_visible()) result.hostPointer = const_cast<void*>(pointer);
+    if (found != nullptr) result.devicePointer = device_pointer(*found, pointer);
+    if (found == nullptr)
+      result.hostPointer = const_cast<void*>(pointer);
+    else if (found->host_visible())
+      result.hostPointer = found->data_at(number_of(pointer));
   });
 }
 
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return serve(__func__, [&](context& state) {
     result_at(total_bytes) = state.gpu.memory.capacity();
-    result_at(free_bytes) = state.gpu.memory.capacity() - state.gpu.memory.used();
+    result_at(free_bytes) = state.gpu.memory.available();
   });
 }
 

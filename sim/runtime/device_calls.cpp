@@ -8,6 +8,14 @@ namespace {
 constexpr int constant_bytes = 65536;
 constexpr int memory_bus_bits = 5120;
 
+// These are an H100's.
+constexpr std::uint64_t printf_bytes = 8'650'752;
+constexpr std::uint64_t stack_unit = 16;
+constexpr std::uint64_t heap_unit = 64 << 10;
+constexpr std::uint64_t least_heap_bytes = 4 << 20;
+// The programming guide's limit on a thread's local memory.
+constexpr std::uint64_t most_stack_bytes = 512 << 10;
+
 void require_device(int device) {
   require(device == 0, cudaErrorInvalidDevice, "there is no device {}", device);
 }
@@ -17,7 +25,8 @@ cudaError_t give(const char* call, int* result, int value) {
 }
 
 // Any other attribute is of something that the simulator does not have.
-std::uint64_t value_of(const architecture& model, cudaDeviceAttr attribute) {
+std::uint64_t value_of(const device& gpu, cudaDeviceAttr attribute) {
+  const architecture& model = gpu.model;
   switch (attribute) {
     case cudaDevAttrMaxThreadsPerBlock: return most_threads_per_block;
     case cudaDevAttrMaxBlockDimX:
@@ -48,6 +57,8 @@ std::uint64_t value_of(const architecture& model, cudaDeviceAttr attribute) {
     case cudaDevAttrComputeCapabilityMajor: return model.number / 10;
     case cudaDevAttrComputeCapabilityMinor: return model.number % 10;
     case cudaDevAttrAsyncEngineCount: return 2;
+    case cudaDevAttrMemoryPoolsSupported: return gpu.limits.has.memory_pools ? 1 : 0;
+    case cudaDevAttrCanUseHostPointerForRegisteredMem: return gpu.limits.has.host_pointers ? 1 : 0;
     case cudaDevAttrStreamPrioritiesSupported:
     case cudaDevAttrCanMapHostMemory:
     case cudaDevAttrConcurrentKernels:
@@ -55,17 +66,16 @@ std::uint64_t value_of(const architecture& model, cudaDeviceAttr attribute) {
     case cudaDevAttrCooperativeLaunch:
     case cudaDevAttrHostRegisterSupported:
     case cudaDevAttrManagedMemory:
-    case cudaDevAttrMemoryPoolsSupported:
     case cudaDevAttrUnifiedAddressing: return 1;
     default: return 0;
   }
 }
 
-void describe(const architecture& model, cudaDeviceProp& device) {
+void describe(const device& gpu, cudaDeviceProp& device) {
   const auto set = [&]<class Field>(Field& field, cudaDeviceAttr attribute) {
-    field = static_cast<Field>(value_of(model, attribute));
+    field = static_cast<Field>(value_of(gpu, attribute));
   };
-  fmt::format_to(device.name, "Lanewise simulator ({} limits)", model.card);
+  fmt::format_to(device.name, "Lanewise simulator ({} limits)", gpu.model.card);
   for (int axis = 0; axis < 3; ++axis) {
     set(device.maxThreadsDim[axis], static_cast<cudaDeviceAttr>(cudaDevAttrMaxBlockDimX + axis));
     set(device.maxGridSize[axis], static_cast<cudaDeviceAttr>(cudaDevAttrMaxGridDimX + axis));
@@ -88,9 +98,11 @@ void describe(const architecture& model, cudaDeviceProp& device) {
   set(device.major, cudaDevAttrComputeCapabilityMajor);
   set(device.minor, cudaDevAttrComputeCapabilityMinor);
   set(device.asyncEngineCount, cudaDevAttrAsyncEngineCount);
+  set(device.memoryPoolsSupported, cudaDevAttrMemoryPoolsSupported);
+  set(device.canUseHostPointerForRegisteredMem, cudaDevAttrCanUseHostPointerForRegisteredMem);
   device.streamPrioritiesSupported = device.canMapHostMemory = device.concurrentKernels =
       device.concurrentManagedAccess = device.cooperativeLaunch = device.hostRegisterSupported =
-          device.managedMemory = device.memoryPoolsSupported = device.unifiedAddressing = 1;
+          device.managedMemory = device.unifiedAddressing = 1;
 #if CUDART_VERSION < 13000
   set(device.clockRate, cudaDevAttrClockRate);
   set(device.memoryClockRate, cudaDevAttrMemoryClockRate);
@@ -99,7 +111,7 @@ void describe(const architecture& model, cudaDeviceProp& device) {
 
 // The stack and the heap are the simulator's own. The other limits are only remembered.
 std::uint64_t& limit_in(device& gpu, cudaLimit limit) {
-  static std::map<cudaLimit, std::uint64_t> others{{cudaLimitPrintfFifoSize, 1 << 20},
+  static std::map<cudaLimit, std::uint64_t> others{{cudaLimitPrintfFifoSize, printf_bytes},
                                                    {cudaLimitDevRuntimePendingLaunchCount, 2048},
                                                    {cudaLimitMaxL2FetchGranularity, 64},
                                                    {cudaLimitPersistingL2CacheSize, 0}};
@@ -134,14 +146,14 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return serve(__func__, [&](context& state) {
     require_device(device);
-    result_at(value) = static_cast<int>(value_of(state.gpu.model, attribute));
+    result_at(value) = static_cast<int>(value_of(state.gpu, attribute));
   });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return serve("cudaGetDeviceProperties", [&](context& state) {
     require_device(device);
-    describe(state.gpu.model, result_at(properties) = {});
+    describe(state.gpu, result_at(properties) = {});
     properties->totalGlobalMem = state.gpu.memory.capacity();
   });
 }
@@ -169,6 +181,15 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return serve(__func__, [&](context& state) {
     require(limit != cudaLimitMallocHeapSize || !state.gpu.heap_is_fixed, cudaErrorInvalidValue,
             "the heap's size cannot change once a kernel has used malloc()");
+    require(limit != cudaLimitStackSize || value <= most_stack_bytes, cudaErrorInvalidValue,
+            "a thread's stack holds at most {} bytes", most_stack_bytes);
+    state.captures.forbid_unsafe_call();
+    if (limit == cudaLimitMallocHeapSize)
+      value = std::max(rounded_up(value, heap_unit), least_heap_bytes);
+    if (limit == cudaLimitStackSize) {
+      value = rounded_up(value, stack_unit);
+      if (value != state.gpu.stack_limit) state.wait_for(state.streams.tails_of_all());
+    }
     limit_in(state.gpu, limit) = value;
   });
 }

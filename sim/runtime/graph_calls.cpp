@@ -65,6 +65,7 @@ cudaError_t give_nodes(const char* call, cudaGraph_t all, bool only_roots, cudaG
 cudaError_t serve_instantiation(const char* call, cudaGraphExec_t* made, cudaGraph_t from,
                                 std::uint64_t flags) {
   return serve(call, [&](context& state) {
+    state.captures.forbid_unsafe_call();
     result_at(made) = pointer_from<cudaGraphExec_t>(
         state.graphs.instantiate(*state.graphs[number_of(from)], flags));
   });
@@ -72,8 +73,9 @@ cudaError_t serve_instantiation(const char* call, cudaGraphExec_t* made, cudaGra
 
 }  // namespace
 
-cudaError_t cudaGraphCreate(cudaGraph_t* made, unsigned) {
+cudaError_t cudaGraphCreate(cudaGraph_t* made, unsigned flags) {
   return serve(__func__, [&](context& state) {
+    require(flags == 0, cudaErrorInvalidValue, "the flags must be 0");
     result_at(made) = pointer_from<cudaGraph_t>(state.graphs.create()->id);
   });
 }
@@ -189,14 +191,17 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t to,
     // Programs often read only `outcome`, so this counts as ignored only if the old graph is
     // launched.
     updated.stale = {{cudaErrorGraphExecUpdateFailure,
-                      "the graphs differ in shape, and the old one is launched again"},
+                      "the graphs differ too much, and the old one is launched again"},
                      trace_here()};
     throw refusal{cudaErrorGraphExecUpdateFailure, ""};
   });
 }
 
-cudaError_t cudaGraphUpload(cudaGraphExec_t ready, cudaStream_t) {
-  return serve(__func__, [&](context& state) { state.graphs.executable(number_of(ready)); });
+cudaError_t cudaGraphUpload(cudaGraphExec_t ready, cudaStream_t stream) {
+  return serve(__func__, [&](context& state) {
+    state.graphs.executable(number_of(ready));
+    state.captures.forbid_on(state.streams[handle_of(stream)], "an upload cannot be captured");
+  });
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {

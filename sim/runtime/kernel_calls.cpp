@@ -21,11 +21,19 @@ thread_local std::vector<configuration> configurations;
 // whose result the program then has no way to read.
 thread_local bool in_chevron_launch = false;
 
+void submit_launch(context& state, const void* function, const launch_shape& shape,
+                   void** arguments, cudaStream_t stream, bool programmatic = false) {
+  const auto prepare = [&] { return state.kernels.prepare(function, shape, arguments); };
+  const handle into = handle_of(stream);
+  state.submit(into, {state.captures.spoiling_if_refused(state.streams[into], prepare)},
+               programmatic);
+}
+
 cudaError_t serve_launch(const char* call, const void* function, const launch_shape& shape,
                          void** arguments, cudaStream_t stream) {
   const bool has_result = !std::exchange(in_chevron_launch, false);
   const auto launch = [&](context& state) {
-    state.submit(handle_of(stream), {state.kernels.prepare(function, shape, arguments)});
+    submit_launch(state, function, shape, arguments, stream);
   };
   return serve(has_result ? call : "the launch", launch, has_result);
 }
@@ -97,8 +105,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
       programmatic |= one.id == cudaLaunchAttributeProgrammaticStreamSerialization &&
                       one.val.programmaticStreamSerializationAllowed != 0;
     }
-    state.submit(handle_of(given.stream), {state.kernels.prepare(function, shape, arguments)},
-                 programmatic);
+    submit_launch(state, function, shape, arguments, given.stream, programmatic);
   });
 }
 

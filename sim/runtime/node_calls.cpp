@@ -11,6 +11,12 @@ namespace {
 
 using command_maker = std::function<command(context&)>;
 
+template <class Transfer>
+Transfer for_node(context& state, const Transfer& what) {
+  require(!what.size.empty(), cudaErrorInvalidValue, "a node cannot copy or set 0 bytes");
+  return checked(state, what);
+}
+
 // Most kinds of node have two structs of parameters, with the same members.
 template <class Parameters>
 command_maker kernel_node(const Parameters* parameters) {
@@ -30,7 +36,7 @@ command_maker memset_node(const Parameters* parameters) {
     const Parameters& given = argument_at(parameters);
     require(std::has_single_bit(given.elementSize) && given.elementSize <= 4, cudaErrorInvalidValue,
             "the size of an element is {}, and not 1, 2 or 4", given.elementSize);
-    return checked(state, fill{{number_of(given.dst), given.pitch},
+    return for_node(state, fill{{number_of(given.dst), given.pitch},
                                {given.width * given.elementSize, given.height},
                                given.value,
                                given.elementSize});
@@ -59,24 +65,24 @@ command_maker freeing_node(void* pointer) {
 }
 
 command_maker copy_node(const cudaMemcpy3DParms* parameters) {
-  return [=](context& state) { return checked(state, copy_from(parameters)); };
+  return [=](context& state) { return for_node(state, copy_from(parameters)); };
 }
 
 command_maker copy_node(void* target, const void* source, size_t bytes, cudaMemcpyKind kind) {
-  return [=](context& state) { return checked(state, flat_copy(target, source, bytes, kind)); };
+  return [=](context& state) { return for_node(state, flat_copy(target, source, bytes, kind)); };
 }
 
 command_maker to_symbol_node(const void* symbol, const void* source, size_t bytes, size_t offset,
                              cudaMemcpyKind kind) {
   return [=](context& state) {
-    return checked(state, copy_to_symbol(state, symbol, source, bytes, offset, kind));
+    return for_node(state, copy_to_symbol(state, symbol, source, bytes, offset, kind));
   };
 }
 
 command_maker from_symbol_node(void* target, const void* symbol, size_t bytes, size_t offset,
                                cudaMemcpyKind kind) {
   return [=](context& state) {
-    return checked(state, copy_from_symbol(state, target, symbol, bytes, offset, kind));
+    return for_node(state, copy_from_symbol(state, target, symbol, bytes, offset, kind));
   };
 }
 

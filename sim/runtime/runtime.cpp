@@ -26,12 +26,24 @@ std::uint64_t number_set(const char* name, std::uint64_t otherwise) {
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
 }
 
-std::vector<std::string> lines_set(const char* name) {
+std::vector<std::string> list_set(const char* name, char separator = '\n') {
   const char* text = std::getenv(name);
   std::istringstream all(text != nullptr ? text : "");
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(all, line);) lines.push_back(line);
-  return lines;
+  std::vector<std::string> items;
+  for (std::string item; std::getline(all, item, separator);) items.push_back(item);
+  return items;
+}
+
+features features_set() {
+  features has;
+  for (const std::string& name : list_set(setting::lacks, ',')) {
+    if (name != "memory-pools" && name != "host-pointers") {
+      throw cannot_simulate(fmt::format("{} names '{}'; expected memory-pools or host-pointers",
+                                        setting::lacks, name));
+    }
+    (name == "memory-pools" ? has.memory_pools : has.host_pointers) = false;
+  }
+  return has;
 }
 
 context_settings settings_from_environment() {
@@ -39,11 +51,11 @@ context_settings settings_from_environment() {
   auto* find_hooks = reinterpret_cast<host_hooks_function*>(dlsym(RTLD_DEFAULT, host_hooks_symbol));
   return {{number_set(setting::memory_bytes, usual.memory_bytes),
            number_set(setting::ptx_bytes, usual.ptx_bytes), number_set(setting::steps, usual.steps),
-           static_cast<unsigned>(number_set(setting::architecture, usual.architecture))},
+           static_cast<unsigned>(number_set(setting::architecture, usual.architecture)), features_set()},
           number_set(setting::profile, 0) != 0,
           std::getenv(setting::channel),
           find_hooks != nullptr ? find_hooks() : nullptr,
-          lines_set(setting::kernels)};
+          list_set(setting::kernels)};
 }
 
 // These reach the driver without passing through the runtime.
@@ -88,7 +100,7 @@ void finish() {
 context* start() {
   const char* channel = std::getenv(setting::channel);
   try {
-    library_folders() = lines_set(setting::library_folders);
+    library_folders() = list_set(setting::library_folders);
     auto* made = new context(settings_from_environment());
     dl_iterate_phdr(refuse_gpu_library, &made->reports);
     if (channel != nullptr) watch_for_crashes();

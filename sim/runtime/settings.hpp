@@ -15,5 +15,8 @@ inline constexpr const char* architecture = "LANEWISE_SIM_ARCH";
 inline constexpr const char* kernels = "LANEWISE_SIM_KERNELS";
 // The host compiler's system include folders, one on each line.
 inline constexpr const char* library_folders = "LANEWISE_SIM_LIBRARY_FOLDERS";
+// The user's to set: what the device lacks, of `memory-pools` and `host-pointers`, with commas
+// between.
+inline constexpr const char* lacks = "LANEWISE_SIM_LACKS";
 
 }  // namespace lanewise::sim::setting

@@ -31,6 +31,14 @@ void answer_query(bool ready) {
   if (!ready) throw refusal{cudaErrorNotReady, ""};
 }
 
+// For the queries that a stream refuses while it is being captured.
+const stream& uncaptured(context& state, cudaStream_t asked) {
+  const stream& found = state.streams[handle_of(asked)];
+  if (found.kind != issuer::stream_kind::legacy)
+    state.captures.forbid_on(found, "a stream that is being captured does not answer this");
+  return found;
+}
+
 struct stream_callback {
   cudaStreamCallback_t function;
   cudaStream_t stream;
@@ -83,13 +91,13 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
   return serve(__func__,
-               [&](context& state) { result_at(id) = state.streams[handle_of(stream)].id; });
+               [&](context& state) { result_at(id) = uncaptured(state, stream).id; });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return serve(__func__, [&](context& state) {
     const bool blocking =
-        state.streams[handle_of(stream)].kind != issuer::stream_kind::non_blocking;
+        uncaptured(state, stream).kind != issuer::stream_kind::non_blocking;
     result_at(flags) = blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   });
 }
@@ -100,8 +108,11 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   });
 }
 
-cudaError_t cudaStreamGetDevice(cudaStream_t, int* device) {
-  return serve(__func__, [&](context&) { result_at(device) = 0; });
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return serve(__func__, [&](context& state) {
+    uncaptured(state, stream);
+    result_at(device) = 0;
+  });
 }
 
 cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) {
@@ -119,8 +130,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
                                   unsigned) {
   return serve(__func__, [&](context& state) {
     require(function != nullptr, cudaErrorInvalidValue, "the function is null");
-    require(state.captures.point_for_work(state.streams[handle_of(stream)]) == nullptr,
-            cudaErrorStreamCaptureUnsupported,
+    state.captures.forbid_on(state.streams[handle_of(stream)],
             "a callback cannot be captured; use cudaLaunchHostFunc");
     state.submit(handle_of(stream), {host_call{stream_callback::call_once,
                                                new stream_callback{function, stream, data}}});

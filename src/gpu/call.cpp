@@ -1,4 +1,5 @@
 #include "core/checks.hpp"
+#include "gpu/scratch_cache.hpp"
 
 #include <cuda_runtime_api.h>
 #include <sys/uio.h>
@@ -27,7 +28,8 @@ constexpr std::size_t kept_mailbox_bytes = std::size_t{128} << 10;
 constexpr std::size_t counter_bytes = 256;  // keeps the counter off the mailboxes' cache lines
 
 // The pool keeps free memory up to this share of the device's when a stream is synchronised.
-// Mapping a large gather's scratch anew would take a good part of the gather's own time.
+// Mapping a large gather's scratch anew would take a good part of the gather's own time. The cache
+// of a device without pools keeps the same share.
 constexpr std::uint64_t pool_keeps_one_in = 32;
 
 bool host_can_read(const void* address) {
@@ -66,6 +68,7 @@ struct gpu_call::device {
     multiprocessors = query(cudaDevAttrMultiProcessorCount);
     resident_threads = multiprocessors * query(cudaDevAttrMaxThreadsPerMultiProcessor);
     l2_bytes = query(cudaDevAttrL2CacheSize);
+    has_pools = query(cudaDevAttrMemoryPoolsSupported) != 0;
   }
 
   static device& numbered(const gpu_call& call, int ordinal) {
@@ -78,17 +81,27 @@ struct gpu_call::device {
     return *(latest = &known.try_emplace(ordinal, call, ordinal).first->second);
   }
 
-  void* try_to_allocate(const gpu_call& call, std::size_t bytes) {
+  static unsigned long long stream_id_of(const gpu_call& call) {
+    unsigned long long id = 0;  // unlike a handle, never reused
+    call.check(cudaStreamGetId(call.stream(), &id), "identify the stream");
+    return id;
+  }
+
+  static std::uint64_t most_bytes_kept(const gpu_call& call) {
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    call.check(cudaMemGetInfo(&free_bytes, &total_bytes), "query the GPU");
+    return total_bytes / pool_keeps_one_in;
+  }
+
+  cudaMemPool_t own_pool(const gpu_call& call) {
     std::call_once(pool_created, [&] {
       cudaMemPoolProps properties{};
       properties.allocType = cudaMemAllocationTypePinned;
       properties.location.type = cudaMemLocationTypeDevice;
       properties.location.id = ordinal;
       call.check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-      std::size_t free_bytes = 0;
-      std::size_t total_bytes = 0;
-      call.check(cudaMemGetInfo(&free_bytes, &total_bytes), "query the GPU");
-      std::uint64_t threshold = total_bytes / pool_keeps_one_in;
+      std::uint64_t threshold = most_bytes_kept(call);
       call.check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold),
                  "set up the memory pool");
       // Reusing a block that another stream has yet to free would make this stream wait for it.
@@ -96,8 +109,15 @@ struct gpu_call::device {
       call.check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &allowed),
                  "set up the memory pool");
     });
+    return pool;
+  }
+
+  // Null if the GPU is full. Neither way of allocating waits for queued work.
+  void* try_to_allocate(const gpu_call& call, std::size_t bytes) {
     void* memory = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, call.stream());
+    const cudaError_t status =
+        has_pools ? cudaMallocFromPoolAsync(&memory, bytes, own_pool(call), call.stream())
+                  : cudaMalloc(&memory, bytes);
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();
       return nullptr;
@@ -112,10 +132,26 @@ struct gpu_call::device {
          " bytes of scratch were needed");
   }
 
+  // For a device without pools. Null if the cache has no room, or the GPU has none.
+  void* cached_scratch(const gpu_call& call, std::size_t bytes) {
+    const unsigned long long stream_id = stream_id_of(call);
+    if (void* memory = cache.lend(stream_id, bytes)) return memory;
+    return cache.lend_new(stream_id, bytes, most_bytes_kept(call),
+                          [&](std::size_t rounded) { return try_to_allocate(call, rounded); });
+  }
+
+  void give_back(void* scratch, cudaStream_t stream) {
+    if (has_pools) {
+      cudaFreeAsync(scratch, stream);
+    } else if (!cache.take_back(scratch)) {
+      cudaStreamSynchronize(stream);
+      cudaFree(scratch);
+    }
+  }
+
   // The mailbox set of the call's stream, or null if there are too many streams.
   void* kept_mailbox_set(const gpu_call& call) {
-    unsigned long long stream_id = 0;  // unlike a handle, never reused
-    call.check(cudaStreamGetId(call.stream(), &stream_id), "identify the stream");
+    const unsigned long long stream_id = stream_id_of(call);
     const std::scoped_lock lock(tallies_mutex);
     if (const auto found = mailbox_sets.find(stream_id); found != mailbox_sets.end())
       return found->second;
@@ -130,6 +166,8 @@ struct gpu_call::device {
   int multiprocessors = 0;
   int resident_threads = 0;
   int l2_bytes = 0;
+  bool has_pools = false;
+  scratch_cache cache;
   std::once_flag pool_created;
   cudaMemPool_t pool = nullptr;
   std::mutex tallies_mutex;
@@ -155,7 +193,7 @@ gpu_call::gpu_call(const char* operation, gpu on, std::initializer_list<operand>
 }
 
 gpu_call::~gpu_call() {
-  for (void* memory : scratch_) cudaFreeAsync(memory, stream_);
+  for (void* memory : scratch_) device_->give_back(memory, stream_);
   auto mode = static_cast<cudaStreamCaptureMode>(callers_capture_mode_);
   cudaThreadExchangeStreamCaptureMode(&mode);
 }
@@ -180,6 +218,11 @@ void gpu_call::require_reachable(const operand& array) const {
     fail(error_code::pointer, operation_, '`', array.name, "` belongs to GPU ", memory.device,
          ", which the current GPU ", device_->ordinal, " cannot reach");
   }
+  if (memory.devicePointer != array.data) {
+    fail(error_code::pointer, operation_, '`', array.name, "` at ", array.data,
+         " is host memory that GPU ", device_->ordinal, " reaches only at ", memory.devicePointer,
+         "; pass the address that cudaHostGetDevicePointer gives");
+  }
 }
 
 std::int64_t gpu_call::multiprocessors() const { return device_->multiprocessors; }
@@ -193,13 +236,23 @@ bool gpu_call::capturing() const {
 }
 
 void* gpu_call::scratch(std::size_t bytes) {
+  if (!device_->has_pools) {
+    if (capturing()) {
+      fail(error_code::capture, operation_, "the call needs scratch, which a graph can allocate ",
+           "only with memory pools, and GPU ", device_->ordinal,
+           " has none; make the call outside the capture");
+    }
+    if (void* cached = scratch_if_available(bytes)) return cached;
+  }
   scratch_.reserve(scratch_.size() + 1);
   return scratch_.emplace_back(device_->allocate(*this, bytes));
 }
 
 void* gpu_call::scratch_if_available(std::size_t bytes) {
+  if (!device_->has_pools && capturing()) return nullptr;
   scratch_.reserve(scratch_.size() + 1);
-  void* memory = device_->try_to_allocate(*this, bytes);
+  void* memory = device_->has_pools ? device_->try_to_allocate(*this, bytes)
+                                    : device_->cached_scratch(*this, bytes);
   return memory != nullptr ? scratch_.emplace_back(memory) : nullptr;
 }
 

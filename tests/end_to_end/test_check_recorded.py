@@ -10,7 +10,7 @@ PROGRAMS = ROOT / "tests" / "sim"
 
 class Recorded(InAFolder):
     def test_programs_print_what_an_h100_did(self):
-        for name in ("arithmetic", "runtime_errors"):
+        for name in ("arithmetic", "captures", "graphs", "limits", "runtime_errors", "waits"):
             with self.subTest(name):
                 done, report = self.check(PROGRAMS / "recorded" / f"{name}.cu")
                 expected = (PROGRAMS / "recorded" / f"{name}.txt").read_text()

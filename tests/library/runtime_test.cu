@@ -276,6 +276,57 @@ TEST_F(Runtime, LeavesTheCallersPendingErrorAlone) {
   EXPECT_THAT(total.read(), ElementsAre(count));
 }
 
+// These hold too on a device with no memory pools, or with its own addresses for host memory.
+class AnyDevice : public on_gpu {
+ protected:
+  // It needs scratch.
+  static void sum_pairs(gpu on, const array<int>& items, std::int64_t* totals) {
+    sum(on, items.as({count / 2, 2}), view{totals, 2}, {.axis = 0});
+  }
+};
+
+TEST_F(AnyDevice, TakesRegisteredMemoryOnlyAtItsDeviceAddress) {
+  std::vector<int> items(count, 1);
+  const auto total = results(1);
+  int* on_device = nullptr;
+  ASSERT_CUDA(cudaHostRegister(items.data(), count * sizeof(int), cudaHostRegisterMapped));
+  ASSERT_CUDA(cudaHostGetDevicePointer(&on_device, items.data(), 0));
+  if (on_device != items.data()) {
+    EXPECT_TRUE(
+        throws(error_code::pointer, "cudaHostGetDevicePointer", [&] { sum(gpu{}, items, total); }));
+  }
+  sum(gpu{}, view{on_device, count}, total);
+  EXPECT_THAT(total.read(), ElementsAre(count));
+  ASSERT_CUDA(cudaHostUnregister(items.data()));
+}
+
+TEST_F(AnyDevice, CapturesACallThatNeedsScratchOnlyWithPools) {
+  int has_pools = 0;
+  ASSERT_CUDA(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, 0));
+  const auto stream = make_stream();
+  const gpu on{stream.get()};
+  const auto items = filled(1);
+  const auto totals = results(2);
+  const auto graph = capture(on.stream, [&] {
+    transform(on, items, items, plus_one{});
+    if (has_pools != 0) return sum_pairs(on, items, totals.data());
+    EXPECT_TRUE(
+        throws(error_code::capture, "memory pools", [&] { sum_pairs(on, items, totals.data()); }));
+  });
+  ASSERT_CUDA(cudaGraphLaunch(graph.get(), on.stream));
+  if (has_pools == 0) sum_pairs(on, items, totals.data());
+  EXPECT_THAT(totals.read(), Each(count));
+}
+
+TEST_F(AnyDevice, StreamsNeverShareScratch) {
+  constexpr std::int64_t streams = 12;
+  const auto items = filled(2);
+  const auto totals = results(2 * streams);
+  for (std::int64_t i = 0; i < streams; ++i)
+    sum_pairs(gpu{make_stream().get()}, items, totals.data() + 2 * i);
+  EXPECT_THAT(totals.read(), Each(count));
+}
+
 // These need a process in which the library has not yet taken any memory.
 class FreshProcess : public on_gpu {
  protected:
@@ -322,9 +373,11 @@ TEST_F(FreshProcess, SurvivesADeviceReset) {
   expect_to_pass([] {
     for (int life = 1; life <= 2; ++life) {
       {
-        const auto total = results(1);
-        sum(gpu{}, filled(life), total);
-        EXPECT_THAT(total.read(), ElementsAre(life * count));
+        const auto items = filled(life);
+        const auto totals = results(3);
+        sum(gpu{}, items, totals.as(1));
+        sum(gpu{}, items.as({count / 2, 2}), view{totals.data() + 1, 2}, {.axis = 0});
+        EXPECT_THAT(totals.read(), ElementsAre(life * count, life * count / 2, life * count / 2));
       }
       ASSERT_CUDA(cudaDeviceReset());
     }

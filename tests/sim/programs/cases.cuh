@@ -36,6 +36,8 @@ inline void consume(const int* item) {
 
 inline int run_case(char** arguments,
                     const std::map<std::string, std::function<void(bool faulty)>>& cases) {
-  cases.at(arguments[1])(std::string(arguments[2]) == "faulty");
-  return 0;
+  const bool faulty = std::string(arguments[2]) == "faulty";
+  cases.at(arguments[1])(faulty);
+  // On a GPU, only this shows that a sound case has not crashed.
+  return faulty || cudaDeviceSynchronize() == cudaSuccess ? 0 : 3;
 }

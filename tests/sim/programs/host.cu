@@ -129,6 +129,8 @@ void gate(bool faulty) {
   int* items = ready_ints();
   int* pinned = pinned_ints();
   std::vector source(count, 1);
+  copy_all<<<1, count>>>(items, pinned);  // loading a kernel waits for the device
+  cudaDeviceSynchronize();
   closed.lock();
   cudaLaunchHostFunc(nullptr, [](void*) { const std::scoped_lock pass(closed); }, nullptr);
   cudaMemcpyAsync(items, source.data(), bytes, cudaMemcpyDefault);

@@ -65,6 +65,13 @@ __global__ void miscounted(int* /*items*/, bool faulty) {
   __syncthreads();
 }
 
+// Only a barrier with no count stops waiting for a warp that has exited.
+__global__ void exited_warp(int* /*items*/, bool faulty) {
+  if (threadIdx.x >= 64) return;
+  if (faulty) asm volatile("bar.sync 1, 96;");  // exited_warp: barrier
+  asm volatile("bar.sync 1;");
+}
+
 __global__ void two_places(int* /*items*/, bool faulty) {
   if (threadIdx.x % 2 == 0) {                             // NOLINT(bugprone-branch-clone)
     if (faulty) asm volatile("barrier.sync.aligned 0;");  // two_places: barrier
@@ -151,6 +158,7 @@ int main(int /*count*/, char** arguments) {
        {"block_scope", launch(block_scope, 2, 32)},
        {"named_barrier", launch(named_barrier, 1, 128)},
        {"miscounted", launch(miscounted, 1, 128)},
+       {"exited_warp", launch(exited_warp, 1, 96)},
        {"two_places", launch(two_places, 1, 64)},
        {"own_mask", launch(outside_own_mask, 1, 32)},
        {"disagree", launch(masks_disagree, 1, 32)},
