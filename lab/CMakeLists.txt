@@ -7,10 +7,11 @@ endforeach()
 
 # It uses the library's threads, so a program must also link lanewise or lanewise_core.
 lanewise_add_unit(lanewise_engine engine WARM
-  engine/comparison.cpp engine/cpu_machine.cpp engine/engine.cpp engine/machine.cpp
-  engine/placement.cpp engine/result.cpp engine/sampling.cpp engine/statistics.cpp engine/trial.cpp)
+  engine/comparison.cpp engine/cpu_machine.cpp engine/engine.cpp engine/gpu_machine.cpp
+  engine/machine.cpp engine/placement.cpp engine/result.cpp engine/sampling.cpp
+  engine/statistics.cpp engine/trial.cpp)
 lanewise_add_unit(lanewise_engine host_copy WARM engine/host_copy.cpp)
-lanewise_add_unit(lanewise_engine gpu_machine COOL engine/gpu_machine.cu)
+lanewise_add_unit(lanewise_engine gpu_kernels COOL engine/gpu_kernels.cu)
 target_link_libraries(lanewise_engine PRIVATE hwy::hwy)
 
 lanewise_add_unit(lanewise_report report COLD

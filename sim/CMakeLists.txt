@@ -9,46 +9,32 @@ target_link_libraries(lanewise_ptx PUBLIC fmt::fmt ${zstd_library} ${lz4_library
 add_library(lanewise_events STATIC EXCLUDE_FROM_ALL)
 lanewise_own_target(lanewise_events)
 lanewise_add_unit(lanewise_events events COLD events/channel.cpp)
-target_link_libraries(lanewise_events PUBLIC nlohmann_json::nlohmann_json)
 
 add_subdirectory(host)
 
 add_library(lanewise_sim STATIC EXCLUDE_FROM_ALL)
 lanewise_own_target(lanewise_sim)
 lanewise_add_unit(lanewise_sim exec HOT
-  checks/access_log.cpp checks/finding.cpp checks/footprints.cpp checks/origins.cpp checks/overflow.cpp checks/padding.cpp
-  checks/profile.cpp checks/races.cpp checks/range_access.cpp checks/reaching_host.cpp
-  exec/access_faults.cpp exec/barriers.cpp exec/blocks.cpp exec/calls.cpp exec/grid.cpp
-  exec/interpreter.cpp
-  exec/launch_record.cpp exec/neighbours.cpp exec/traffic.cpp exec/loop_watch.cpp exec/meetings.cpp exec/memory_port.cpp exec/observers.cpp
-  exec/parallel.cpp exec/step.cpp exec/undefined_values.cpp memory/global_memory.cpp
-  memory/storage.cpp order/block_order.cpp order/vector_clock.cpp)
+  checks/access_log.cpp checks/finding.cpp checks/footprints.cpp checks/overflow.cpp
+  checks/padding.cpp checks/profile.cpp checks/races.cpp checks/range_access.cpp
+  checks/reaching_host.cpp exec/access_faults.cpp exec/barriers.cpp exec/blocks.cpp exec/calls.cpp
+  exec/grid.cpp exec/interpreter.cpp exec/loop_watch.cpp exec/meetings.cpp exec/memory_port.cpp
+  exec/observers.cpp exec/parallel.cpp exec/step.cpp exec/traffic.cpp exec/undefined_values.cpp
+  memory/global_memory.cpp memory/storage.cpp order/block_order.cpp order/vector_clock.cpp)
 lanewise_add_unit(lanewise_sim instructions HOT
   instructions/arithmetic.cpp instructions/asynchronous_copies.cpp instructions/atomics.cpp
   instructions/barriers.cpp instructions/builtins.cpp instructions/collectives.cpp
   instructions/loads_and_stores.cpp instructions/mbarriers.cpp instructions/memory_order.cpp
   instructions/opcodes.cpp instructions/scheduling.cpp instructions/special_registers.cpp)
-lanewise_add_unit(lanewise_sim integers HOT arithmetic/bits.cpp arithmetic/integers.cpp)
-# Each operation must round once, in the mode that is set when it runs.
-lanewise_add_unit(lanewise_sim floats HOT arithmetic/conversions.cpp arithmetic/floats.cpp
+# Each float operation must round once, in the mode that is set when it runs.
+lanewise_add_unit(lanewise_sim arithmetic HOT
+  arithmetic/bits.cpp arithmetic/conversions.cpp arithmetic/floats.cpp arithmetic/integers.cpp
   OPTIONS -frounding-math -ffp-contract=off)
+# What runs once for each function, launch or finding.
 lanewise_add_unit(lanewise_sim code COOL
   code/builder.cpp code/data_flow.cpp code/debug_code.cpp code/decoder.cpp code/module.cpp
-  code/simplify.cpp)
+  code/simplify.cpp checks/origins.cpp exec/launch_record.cpp exec/neighbours.cpp)
 target_link_libraries(lanewise_sim PUBLIC lanewise_ptx Threads::Threads)
-
-add_library(lanewise_context STATIC EXCLUDE_FROM_ALL)
-lanewise_own_target(lanewise_context)
-lanewise_add_unit(lanewise_context context COOL
-  context/allocations.cpp context/captures.cpp context/context.cpp context/copies.cpp
-  context/graphs.cpp context/host_checker.cpp context/host_memory.cpp context/host_threads.cpp
-  context/issue_log.cpp context/kernels.cpp context/refusal.cpp context/repeats.cpp
-  context/replay.cpp
-  context/reporter.cpp context/scheduler.cpp context/streams.cpp context/synchronization.cpp
-  context/transfers.cpp)
-target_include_directories(lanewise_context SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(lanewise_context
-  PUBLIC lanewise_sim lanewise_events lanewise_host_objects lanewise_debug)
 
 # The stand-in exports all that the real runtime does. A function that is not written here stops the
 # run with its name.
@@ -68,12 +54,20 @@ file(GENERATE OUTPUT exports.map
 
 add_library(lanewise_stand_in MODULE ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.cpp)
 lanewise_own_target(lanewise_stand_in)
-lanewise_add_unit(lanewise_stand_in runtime COLD
+# The context and its face are one unit, as they have nearly all their headers in common.
+lanewise_add_unit(lanewise_stand_in runtime COOL
+  context/allocations.cpp context/captures.cpp context/context.cpp context/copies.cpp
+  context/graphs.cpp context/host_checker.cpp context/host_memory.cpp context/host_threads.cpp
+  context/issue_log.cpp context/kernels.cpp context/refusal.cpp context/repeats.cpp
+  context/replay.cpp context/reporter.cpp context/scheduler.cpp context/streams.cpp
+  context/synchronization.cpp context/transfers.cpp
   runtime/allocation_calls.cpp runtime/capture_calls.cpp runtime/copy_calls.cpp
   runtime/device_calls.cpp runtime/graph_calls.cpp runtime/kernel_calls.cpp
   runtime/library_calls.cpp runtime/node_calls.cpp runtime/node_queries.cpp
   runtime/per_thread_twins.cpp runtime/runtime.cpp runtime/stream_calls.cpp)
-target_link_libraries(lanewise_stand_in PRIVATE lanewise_context)
+target_include_directories(lanewise_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(lanewise_stand_in
+  PRIVATE lanewise_sim lanewise_events lanewise_host_objects lanewise_debug)
 # Its calls to its own functions must not pass through a library that is preloaded before it.
 target_link_options(lanewise_stand_in PRIVATE LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-soname,${soname}

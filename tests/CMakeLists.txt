@@ -51,7 +51,7 @@ if(LANEWISE_LAB)
   lanewise_add_unit(lab_tests lab COLD
     lab/check_report_test.cpp lab/report_test.cpp lab/statistics_test.cpp lab/studies_test.cpp
     sim/checker_test.cpp sim/parser_test.cpp sim/source_text_test.cpp)
-  lanewise_add_unit(lab_tests sizes_test COLD lab/sizes_test.cpp)
+  lanewise_add_unit(lab_tests sizes_test COLD lab/sizes_test.cpp sim/serialization_test.cpp)
   target_link_libraries(lab_tests PRIVATE lanewise_studies lanewise_check lanewise_sizes lanewise_sim)
   target_compile_definitions(lab_tests PRIVATE
     LANEWISE_SAMPLE_PTX="${CMAKE_CURRENT_SOURCE_DIR}/sim/sample.ptx")
@@ -75,7 +75,8 @@ if(LANEWISE_LAB)
     add_simulated_test(${suite} library_tests ${suite}.*/gpu)
   endforeach()
   add_simulated_test(Collective library_tests Collective.*)
-  add_simulated_test(Runtime library_tests Runtime.*:Asynchrony.*:*.SurvivesADeviceReset-*SeveralLaunches*)
+  add_simulated_test(Runtime library_tests
+    Runtime.*:AnyDevice.*:Asynchrony.*:*.SurvivesADeviceReset-*SeveralLaunches*)
   # A device that lacks what most have, and so small that its scratch cache fills.
   add_simulated_test(LesserDevice library_tests AnyDevice.*:Asynchrony.*:*ADeviceReset --memory 16)
   set_tests_properties(simulated.LesserDevice PROPERTIES

@@ -2,11 +2,28 @@
 #include "lab/compare/replay.hpp"
 
 #include "sim/events/channel.hpp"
-#include "sim/events/serialization.hpp"
 #include "sim/runtime/settings.hpp"
+
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <cstring>
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& made, const std::optional<T>& value) {
+    made = value ? json(*value) : json();
+  }
+  static void from_json(const json& given, std::optional<T>& value) {
+    value = given.is_null() ? std::nullopt : std::optional(given.get<T>());
+  }
+};
+
+namespace lanewise::sim {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(counts, warp_instructions, thread_instructions, branches,
+                                   divergent_branches, global_requests, global_sectors,
+                                   shared_requests, bank_conflicts)
+}  // namespace lanewise::sim
 
 namespace lanewise::lab {
 

@@ -1,6 +1,7 @@
 #include "sim/checks/profile.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 namespace lanewise::sim {
@@ -10,12 +11,13 @@ constexpr unsigned sector_bytes = 32;
 constexpr unsigned bank_bytes = 4;
 constexpr unsigned banks = 32;
 
-// The different values of address / unit among these lanes.
+// The different values of address / unit among these lanes. The unit is a power of two.
 std::span<const std::uint64_t> distinct(lane_values& room, const lane_values& addresses,
                                         lane_mask lanes, unsigned unit) {
   auto* end = room.data();
-  for (const unsigned lane : lanes_in(lanes)) *end++ = addresses[lane] / unit;
-  std::sort(room.data(), end);
+  const int shift = std::countr_zero(unit);
+  for (const unsigned lane : lanes_in(lanes)) *end++ = addresses[lane] >> shift;
+  if (!std::is_sorted(room.data(), end)) std::sort(room.data(), end);
   return {room.data(), std::unique(room.data(), end)};
 }
 

@@ -2,6 +2,10 @@
 
 namespace lanewise::sim {
 
+void refuse(cudaError_t code, fmt::string_view why, fmt::format_args parts) {
+  throw refusal{code, fmt::vformat(why, parts)};
+}
+
 error_words describe_error(cudaError_t code) {
 #define LANEWISE_ERROR(name, text) \
   case name: return { #name, text  \

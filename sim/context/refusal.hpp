@@ -13,9 +13,12 @@ struct refusal {
   std::string why;  // empty if the error is no fault of this call's
 };
 
+// Out of line, so that each of the many checks compiles to a test and a call.
+[[noreturn]] void refuse(cudaError_t code, fmt::string_view why, fmt::format_args parts);
+
 template <class... Parts>
 void require(bool holds, cudaError_t code, fmt::format_string<Parts...> why, Parts&&... parts) {
-  if (!holds) throw refusal{code, fmt::format(why, std::forward<Parts>(parts)...)};
+  if (!holds) refuse(code, why, fmt::make_format_args(parts...));
 }
 
 struct error_words {

@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <span>
 
 namespace lanewise::sim {
 
@@ -19,7 +19,7 @@ struct shared_log {
 
   std::atomic<std::uint64_t> reserved_words;
   std::atomic<std::uint64_t> answer_bytes;
-  std::array<std::uint8_t, std::size_t{8} << 20> answer;
+  std::array<char, std::size_t{8} << 20> answer;
   std::array<std::uint64_t, (std::size_t{56} << 20) / word_bytes> words;
 };
 
@@ -50,13 +50,8 @@ int new_log_file() {
   return descriptor;
 }
 
-template <std::size_t Index = 0>
-event::any event_from(std::size_t index, const nlohmann::json& fields) {
-  if constexpr (Index + 1 < std::variant_size_v<event::any>) {
-    if (index != Index) return event_from<Index + 1>(index, fields);
-  }
-  return fields.get<std::variant_alternative_t<Index, event::any>>();
-}
+using record = std::pair<int, event::any>;  // the sender's process, and its event
+using resource_list = std::vector<std::pair<std::string, event::function_resources>>;
 
 }  // namespace
 
@@ -79,11 +74,11 @@ bool event_receiver::receive(const listener& on_event, bool senders_are_gone) {
     const bool complete = (header & complete_bit) != 0;
     const std::uint64_t bytes = header & ~complete_bit;
     if ((!complete && !senders_are_gone) || record_words(bytes) > end - read_words_) break;
-    const auto* first = reinterpret_cast<const std::uint8_t*>(&log_->words[read_words_] + 1);
+    const auto* first = reinterpret_cast<const char*>(&log_->words[read_words_] + 1);
     read_words_ += record_words(bytes);
     if (!complete) continue;
-    const nlohmann::json record = nlohmann::json::from_cbor(first, first + bytes);
-    on_event(record[0], event_from(record[1], record[2]));
+    const auto [process, sent] = wire::decoded<record>({first, bytes});
+    on_event(process, sent);
   }
   return read_words_ != start;
 }
@@ -92,8 +87,8 @@ bool event_receiver::overflowed() const { return log_->reserved_words > log_->wo
 
 void event_receiver::answer(const event::resources& found) {
   if (log_->answer_bytes != 0) return;
-  std::vector<std::uint8_t> bytes = nlohmann::json::to_cbor(found);
-  if (bytes.size() > log_->answer.size()) bytes = nlohmann::json::to_cbor(event::resources());
+  std::string bytes = wire::encoded(resource_list(found.begin(), found.end()));
+  if (bytes.size() > log_->answer.size()) bytes = wire::encoded(resource_list());
   std::ranges::copy(bytes, log_->answer.begin());
   log_->answer_bytes = bytes.size();
 }
@@ -107,10 +102,7 @@ event_sender::event_sender(const char* path) {
 
 void event_sender::send(const event::any& one) const {
   if (log_ == nullptr) return;
-  const nlohmann::json fields =
-      std::visit([](const auto& each) { return nlohmann::json(each); }, one);
-  const std::vector<std::uint8_t> bytes =
-      nlohmann::json::to_cbor(nlohmann::json::array({getpid(), one.index(), fields}));
+  const std::string bytes = wire::encoded(record(getpid(), one));
   const std::uint64_t first = log_->reserved_words.fetch_add(record_words(bytes.size()));
   if (first + record_words(bytes.size()) > log_->words.size()) return;
   const std::atomic_ref header(log_->words[first]);
@@ -123,8 +115,8 @@ event::resources event_sender::ask(const event::resources_wanted& question) cons
   if (log_ == nullptr) return {};
   send(question);
   while (log_->answer_bytes == 0) usleep(1000);
-  const std::uint8_t* first = log_->answer.data();
-  return nlohmann::json::from_cbor(first, first + log_->answer_bytes);
+  const auto found = wire::decoded<resource_list>({log_->answer.data(), log_->answer_bytes});
+  return {found.begin(), found.end()};
 }
 
 }  // namespace lanewise::sim

@@ -1,11 +1,25 @@
-"""The simulator against what an H100 printed, and on what CUB and Thrust generate."""
+"""The simulator against what an H100 printed, and on what CUB and Thrust generate.
+
+To record a program again: nvcc -std=c++20 -arch=sm_90 NAME.cu && ./a.out > NAME.txt
+"""
 
 import os
 import shutil
 
-from running import ROOT, InAFolder, run
+from running import ROOT, InAFolder, findings_in, line_marked, run
 
 PROGRAMS = ROOT / "tests" / "sim"
+
+LACKING = """__global__ void set(int* item) {
+  *item = 1;  // host-pointers
+}
+int main() {
+  int *item = new int(0), *pooled;
+  cudaMallocAsync(&pooled, 4, nullptr);  // memory-pools
+  cudaHostRegister(item, 4, 0);
+  set<<<1, 1>>>(item);
+}
+"""
 
 
 class Recorded(InAFolder):
@@ -19,6 +33,15 @@ class Recorded(InAFolder):
                     expected = in_cuda_12.read_text()
                 self.assertEqual(done.stdout.splitlines(), expected.splitlines())
                 self.assertIsNone(report["error"])
+
+    def test_a_device_may_lack_pools_and_host_pointers(self):
+        program = self.write("lacking.cu", LACKING)
+        self.assertEqual(self.check(program)[0].returncode, 0)
+        for lacks, kind in [("memory-pools", "api-error"), ("host-pointers", "out-of-bounds")]:
+            done, report = self.check(program, LANEWISE_SIM_LACKS=lacks)
+            self.assertEqual(findings_in(report), [(kind, line_marked(LACKING, lacks))], done.stderr)
+        _, report = self.check(program, LANEWISE_SIM_LACKS="pools")
+        self.assertIn("expected memory-pools or host-pointers", report["error"])
 
     def test_thrust_reduces_scans_and_sorts_with_no_false_alarm(self):
         done, _ = self.check(PROGRAMS / "programs" / "thrust_algorithms.cu")

@@ -1,65 +1,15 @@
 #include "lab/engine/cuda_check.hpp"
+#include "lab/engine/gpu_kernels.hpp"
 #include "lab/engine/machine.hpp"
 
 #include <dlfcn.h>
-#include <cuda/atomic>
 
 #include <algorithm>
+#include <atomic>
 #include <string>
 
 namespace lanewise::lab {
 namespace {
-
-constexpr int read_threads = 512;
-constexpr int read_words_per_thread = 8;
-
-// The compiler cannot know that `sink` is null, so the loads stay.
-__global__ void __launch_bounds__(read_threads)
-    read_kernel(const uint4* words, std::size_t count, unsigned* sink) {
-  const std::size_t first =
-      std::size_t{blockIdx.x} * read_threads * read_words_per_thread + threadIdx.x;
-  uint4 loaded[read_words_per_thread];
-  for (std::size_t step = 0; step < read_words_per_thread; ++step) {
-    const std::size_t index = first + step * read_threads;
-    loaded[step] = index < count ? words[index] : uint4{};
-  }
-  unsigned seen = 0;
-  for (const uint4& word : loaded) seen ^= word.x ^ word.y ^ word.z ^ word.w;
-  if (seen == 1 && sink != nullptr) *sink = seen;
-}
-
-__global__ void compare_kernel(const std::byte* first, const std::byte* second, std::size_t bytes,
-                               unsigned* differs) {
-  bool found = false;
-#pragma unroll 8
-  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < bytes;
-       i += std::size_t{gridDim.x} * blockDim.x)
-    found |= first[i] != second[i];
-  if (found) *differs = 1;
-}
-
-__global__ void empty_kernel() {}
-
-// In pinned memory, shared by the host and the gate kernel.
-struct gate {
-  unsigned open;
-  unsigned expired;
-};
-
-using system_flag = cuda::atomic_ref<unsigned, cuda::thread_scope_system>;
-
-// Holds the stream while the host queues the timed work, so that the events see no launch overhead.
-// Work that waits for the stream would never open it, hence the limit.
-__global__ void gate_kernel(gate* flags) {
-  constexpr long long patience_cycles = 50'000'000;
-  const long long start = clock64();
-  while (system_flag(flags->open).load(cuda::memory_order_relaxed) == 0) {
-    if (clock64() - start > patience_cycles) {
-      system_flag(flags->expired).store(1, cuda::memory_order_relaxed);
-      return;
-    }
-  }
-}
 
 template <class T>
 using owned = std::unique_ptr<T, cudaError_t (*)(T*)>;
@@ -77,9 +27,9 @@ owned<CUstream_st> make_stream() {
 }
 
 std::shared_ptr<gate> make_gate() {
-  gate* flags = nullptr;
+  void* flags = nullptr;
   check(cudaMallocHost(&flags, sizeof(gate)));
-  return {flags, cudaFreeHost};
+  return {static_cast<gate*>(flags), cudaFreeHost};
 }
 
 cudaDeviceProp current_device() {
@@ -108,7 +58,7 @@ class gpu_machine final : public machine {
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     if (managed) check(cudaMemGetInfo(&free_bytes, &total_bytes));
-    std::byte* block = nullptr;
+    void* block = nullptr;
     const cudaError_t status = !managed              ? cudaMalloc(&block, bytes)
                                : bytes <= free_bytes ? cudaMallocManaged(&block, bytes)
                                                      : cudaErrorMemoryAllocation;
@@ -117,7 +67,7 @@ class gpu_machine final : public machine {
       throw cannot_judge("the GPU has no room for " + std::to_string(bytes) + " more bytes");
     }
     check(status);
-    return {block, cudaFree};
+    return {static_cast<std::byte*>(block), cudaFree};
   }
 
   void copy(region target, const std::byte* source) override {
@@ -135,18 +85,14 @@ class gpu_machine final : public machine {
   }
 
   void read(region source) override {
-    const std::size_t count = source.size() / sizeof(uint4);
-    constexpr std::size_t block_words = std::size_t{read_threads} * read_words_per_thread;
-    const auto blocks = static_cast<unsigned>(count / block_words + 1);
-    read_kernel<<<blocks, read_threads, 0, stream()>>>(
-        reinterpret_cast<const uint4*>(source.data()), count, nullptr);
+    launch_read(stream(), source.data(), source.size());
     check(cudaGetLastError());
   }
 
   bool same(region first, const std::byte* second) override {
     const memory flag = allocate(sizeof(unsigned), false);
     fill({flag.get(), sizeof(unsigned)}, std::byte{0});
-    compare_kernel<<<4 * device_.multiProcessorCount, read_threads, 0, stream()>>>(
+    launch_compare(stream(), device_.multiProcessorCount,
         first.data(), second, first.size(), reinterpret_cast<unsigned*>(flag.get()));
     check(cudaGetLastError());
     unsigned differs = 1;
@@ -154,7 +100,7 @@ class gpu_machine final : public machine {
     return differs == 0;
   }
 
-  void launch_nothing() override { empty_kernel<<<1, 1, 0, stream()>>>(); }
+  void launch_nothing() override { launch_empty(stream()); }
 
   void run(const work& task) override {
     task();
@@ -164,10 +110,11 @@ class gpu_machine final : public machine {
 
   std::optional<double> time(const work& task, clock kind) override {
     if (kind == clock::wall) return wall_time(task);
-    *gate_ = {};
+    gate_->open = 0;
+    gate_->expired = 0;
     run([&] {
       const opener open_on_exit{*gate_};
-      gate_kernel<<<1, 1, 0, stream()>>>(gate_.get());
+      launch_gate(stream(), gate_.get());
       check(cudaEventRecord(start_.get(), stream()));
       task();
       check(cudaEventRecord(stop_.get(), stream()));
@@ -181,7 +128,10 @@ class gpu_machine final : public machine {
  private:
   struct opener {
     gate& flags;
-    ~opener() { system_flag(flags.open).store(1); }
+    ~opener() {
+      std::atomic_thread_fence(std::memory_order_seq_cst);  // after all that was queued
+      flags.open = 1;
+    }
   };
 
   [[nodiscard]] std::size_t eviction_bytes() const override {
