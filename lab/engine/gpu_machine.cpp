@@ -92,8 +92,8 @@ class gpu_machine final : public machine {
   bool same(region first, const std::byte* second) override {
     const memory flag = allocate(sizeof(unsigned), false);
     fill({flag.get(), sizeof(unsigned)}, std::byte{0});
-    launch_compare(stream(), device_.multiProcessorCount,
-        first.data(), second, first.size(), reinterpret_cast<unsigned*>(flag.get()));
+    launch_compare(stream(), device_.multiProcessorCount, first.data(), second, first.size(),
+                   reinterpret_cast<unsigned*>(flag.get()));
     check(cudaGetLastError());
     unsigned differs = 1;
     download(std::as_writable_bytes(std::span(&differs, 1)), flag.get());

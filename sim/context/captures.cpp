@@ -116,7 +116,8 @@ const capture_point* capture_table::point_of_event(handle event) {
 
 bool capture_table::wait(const stream& waiting, handle event, bool has_work) {
   capture_point* at = point_for_work(waiting);
-  const capture_point* recorded = spoiling_if_refused(waiting, [&] { return point_of_event(event); });
+  const capture_point* recorded =
+      spoiling_if_refused(waiting, [&] { return point_of_event(event); });
   if (recorded == nullptr) {
     if (at != nullptr && has_work) {
       invalidate(*at->within, cudaErrorStreamCaptureIsolation,

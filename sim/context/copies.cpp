@@ -114,8 +114,9 @@ copy checked(context& state, copy what) {
   const cudaMemcpyKind kind = what.kind;
   require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
           cudaErrorInvalidMemcpyDirection, "the direction is not a cudaMemcpyKind");
-  require(!what.size.has_rows() || what.size.width <= std::min(what.target.pitch, what.source.pitch),
-          cudaErrorInvalidPitchValue, "a pitch is less than the width, {}", what.size.width);
+  require(
+      !what.size.has_rows() || what.size.width <= std::min(what.target.pitch, what.source.pitch),
+      cudaErrorInvalidPitchValue, "a pitch is less than the width, {}", what.size.width);
   if (what.size.empty()) return what;
   check_side(state, "destination", what.target, what.size,
              kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);

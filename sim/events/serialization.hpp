@@ -1,5 +1,6 @@
 // Events as bytes. The sender and the receiver are of one build, so a number, or a struct of them,
-// goes as it lies in memory. Anything else is its length or its index, if it has one, and its parts.
+// goes as it lies in memory. Anything else is its length or its index, if it has one, and its
+// parts.
 #pragma once
 
 #include "sim/events/events.hpp"
@@ -11,11 +12,11 @@
 namespace lanewise::sim::wire {
 
 // It does not compile unless it lists as many fields as the struct has.
-#define LANEWISE_FIELDS(type, ...)                           \
-  template <class Visitor>                                   \
-  void visit_parts(Visitor& visitor, type& whole) {          \
-    auto& [__VA_ARGS__] = whole;                             \
-    visitor(__VA_ARGS__);                                    \
+#define LANEWISE_FIELDS(type, ...)                  \
+  template <class Visitor>                          \
+  void visit_parts(Visitor& visitor, type& whole) { \
+    auto& [__VA_ARGS__] = whole;                    \
+    visitor(__VA_ARGS__);                           \
   }
 
 LANEWISE_FIELDS(debug::address, file, offset)
@@ -25,14 +26,16 @@ LANEWISE_FIELDS(event::buffer, name, bytes, allocated, freed, item)
 LANEWISE_FIELDS(event::argument, name, value)
 LANEWISE_FIELDS(event::launch, number, kernel, grid, block, dynamic_shared_bytes, scalars, at)
 LANEWISE_FIELDS(event::touch, offset, bytes, by, writes, at_fault, file, line)
-LANEWISE_FIELDS(event::finding, id, kind, message, kernel, by, places, buffer, count, if_vector_bytes, ends_launch, launch, device_stack, touches)
+LANEWISE_FIELDS(event::finding, id, kind, message, kernel, by, places, buffer, count,
+                if_vector_bytes, ends_launch, launch, device_stack, touches)
 LANEWISE_FIELDS(event::note, message, at)
 LANEWISE_FIELDS(event::blind_spot_met, which, at)
 LANEWISE_FIELDS(event::refusal, id, call, has_result, error, why, at, count)
 LANEWISE_FIELDS(event::error_fetched, refusal, call, at)
 LANEWISE_FIELDS(event::kernel_registered, name)
 LANEWISE_FIELDS(event::kernel_first_launched, name, optimised, has_lines, file, line)
-LANEWISE_FIELDS(event::traffic, is, in_shared_memory, array, item_bytes, requests, cost, ideal_cost, lane_stride, kernel)
+LANEWISE_FIELDS(event::traffic, is, in_shared_memory, array, item_bytes, requests, cost, ideal_cost,
+                lane_stride, kernel)
 LANEWISE_FIELDS(event::line_counts, file, line, counted, traffic)
 LANEWISE_FIELDS(event::long_launch, launch, seconds_left)
 LANEWISE_FIELDS(event::progress, activity)

@@ -148,8 +148,7 @@ class barrier_unit {
     if (at.arrived_warps == 0) return false;
     if (at.arrived_warps == at.expected_warps) return true;
     // A barrier with a count still waits for warps that exit, even if it counts the whole block.
-    return at.expected_warps == 0 &&
-           std::ranges::all_of(block_.warps, [&](const warp& one) {
+    return at.expected_warps == 0 && std::ranges::all_of(block_.warps, [&](const warp& one) {
              return one.live == 0 || has_lane(at.waiting_warps, one.index);
            });
   }

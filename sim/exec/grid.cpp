@@ -240,7 +240,8 @@ unsigned resident_blocks_per_multiprocessor(const kernel& code, std::uint64_t th
   const architecture& model = code.parent->host().model;
   const std::uint64_t warps = std::max<std::uint64_t>(1, (threads + warp_size - 1) / warp_size);
   const std::uint64_t shared_bytes =
-      rounded_up(code.shared.static_bytes + dynamic_shared_bytes + model.reserved_shared_bytes(), model.shared_unit());
+      rounded_up(code.shared.static_bytes + dynamic_shared_bytes + model.reserved_shared_bytes(),
+                 model.shared_unit());
   return static_cast<unsigned>(std::min<std::uint64_t>(
       {model.blocks_per_multiprocessor, model.threads_per_multiprocessor / warp_size / warps,
        (model.shared_kib_per_multiprocessor << 10) / std::max<std::uint64_t>(shared_bytes, 1),

@@ -204,7 +204,8 @@ bool memory_port::find_memory(unsigned lane) {
     default: break;
   }
   storage*& last = now_.self.last_allocation;
-  if (last == nullptr || !last->holds(at, wanted_.bytes)) last = now_.gpu().memory.reachable_near(at);
+  if (last == nullptr || !last->holds(at, wanted_.bytes))
+    last = now_.gpu().memory.reachable_near(at);
   return choose(lane, last);
 }
 

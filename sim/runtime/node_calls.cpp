@@ -37,9 +37,9 @@ command_maker memset_node(const Parameters* parameters) {
     require(std::has_single_bit(given.elementSize) && given.elementSize <= 4, cudaErrorInvalidValue,
             "the size of an element is {}, and not 1, 2 or 4", given.elementSize);
     return for_node(state, fill{{number_of(given.dst), given.pitch},
-                               {given.width * given.elementSize, given.height},
-                               given.value,
-                               given.elementSize});
+                                {given.width * given.elementSize, given.height},
+                                given.value,
+                                given.elementSize});
   };
 }
 

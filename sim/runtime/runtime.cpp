@@ -51,7 +51,8 @@ context_settings settings_from_environment() {
   auto* find_hooks = reinterpret_cast<host_hooks_function*>(dlsym(RTLD_DEFAULT, host_hooks_symbol));
   return {{number_set(setting::memory_bytes, usual.memory_bytes),
            number_set(setting::ptx_bytes, usual.ptx_bytes), number_set(setting::steps, usual.steps),
-           static_cast<unsigned>(number_set(setting::architecture, usual.architecture)), features_set()},
+           static_cast<unsigned>(number_set(setting::architecture, usual.architecture)),
+           features_set()},
           number_set(setting::profile, 0) != 0,
           std::getenv(setting::channel),
           find_hooks != nullptr ? find_hooks() : nullptr,

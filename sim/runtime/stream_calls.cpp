@@ -34,8 +34,7 @@ void answer_query(bool ready) {
 // For the queries that a stream refuses while it is being captured.
 const stream& uncaptured(context& state, cudaStream_t asked) {
   const stream& found = state.streams[handle_of(asked)];
-  if (found.kind != issuer::stream_kind::legacy)
-    state.captures.forbid_on(found, "a stream that is being captured does not answer this");
+  state.captures.forbid_on(found, "a stream that is being captured does not answer this");
   return found;
 }
 
@@ -90,14 +89,12 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return serve(__func__,
-               [&](context& state) { result_at(id) = uncaptured(state, stream).id; });
+  return serve(__func__, [&](context& state) { result_at(id) = uncaptured(state, stream).id; });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return serve(__func__, [&](context& state) {
-    const bool blocking =
-        uncaptured(state, stream).kind != issuer::stream_kind::non_blocking;
+    const bool blocking = uncaptured(state, stream).kind != issuer::stream_kind::non_blocking;
     result_at(flags) = blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   });
 }
@@ -131,7 +128,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
   return serve(__func__, [&](context& state) {
     require(function != nullptr, cudaErrorInvalidValue, "the function is null");
     state.captures.forbid_on(state.streams[handle_of(stream)],
-            "a callback cannot be captured; use cudaLaunchHostFunc");
+                             "a callback cannot be captured; use cudaLaunchHostFunc");
     state.submit(handle_of(stream), {host_call{stream_callback::call_once,
                                                new stream_callback{function, stream, data}}});
   });

@@ -39,7 +39,9 @@ class Recorded(InAFolder):
         self.assertEqual(self.check(program)[0].returncode, 0)
         for lacks, kind in [("memory-pools", "api-error"), ("host-pointers", "out-of-bounds")]:
             done, report = self.check(program, LANEWISE_SIM_LACKS=lacks)
-            self.assertEqual(findings_in(report), [(kind, line_marked(LACKING, lacks))], done.stderr)
+            self.assertEqual(
+                findings_in(report), [(kind, line_marked(LACKING, lacks))], done.stderr
+            )
         _, report = self.check(program, LANEWISE_SIM_LACKS="pools")
         self.assertIn("expected memory-pools or host-pointers", report["error"])
 

@@ -229,7 +229,8 @@ __global__ void reciprocals(const float* in, T* out) {
   unsigned short bits = 0;
   memcpy(&bits, &exact, sizeof(bits));
   if (Version != 1) ++bits;
-  memcpy(static_cast<void*>(&out[rank()]), &bits, sizeof(bits));
+  // Not with memcpy: CUDA 13.0's ptxas then converts the half's value to get its low byte.
+  reinterpret_cast<unsigned short*>(out)[rank()] = bits;
   if (Version < 0 && rank() == 900) out[rank()] = 0.0F;
 }
 

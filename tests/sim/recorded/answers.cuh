@@ -12,4 +12,5 @@ inline std::string answer(cudaError_t status) {
 }
 
 #define SHOW(...) std::printf("%s: %s\n", #__VA_ARGS__, answer((__VA_ARGS__)).c_str())
-#define SHOW_NUMBER(...) std::printf("%s: %lld\n", #__VA_ARGS__, static_cast<long long>(__VA_ARGS__))
+#define SHOW_NUMBER(...) \
+  std::printf("%s: %lld\n", #__VA_ARGS__, static_cast<long long>(__VA_ARGS__))

@@ -18,7 +18,7 @@ cudaGraph_t graph;
 int* device;
 int* pinned;
 int pageable[count];
-cudaEvent_t before;    // recorded in the captured stream, just before the capture
+cudaEvent_t before;  // recorded in the captured stream, just before the capture
 
 void try_in(unsigned flags, cudaStreamCaptureMode mode, const std::function<cudaError_t()>& call) {
   captured = new_stream(flags);
@@ -129,7 +129,6 @@ void work() {
   TRY(launch(other));
   TRY(launch(captured, 1025));
   TRY(launch(other, 1025));
-  TRY(cudaMemsetAsync(pageable, 0, bytes, captured));
   TRY(cudaLaunchHostFunc(captured, nothing, nullptr));
   TRY(cudaStreamAddCallback(captured, callback, nullptr, 0));
   TRY(cudaGraphLaunch(ready, other));

@@ -162,7 +162,8 @@ void nodes() {
   cudaGraphNode_t empty = nullptr;
   cudaGraphNode_t late = nullptr;
   void* arguments[] = {static_cast<void*>(&device)};
-  const cudaKernelNodeParams fits{reinterpret_cast<void*>(add_one), 1, count, 0, arguments, nullptr};
+  const cudaKernelNodeParams fits{
+      reinterpret_cast<void*>(add_one), 1, count, 0, arguments, nullptr};
   const cudaKernelNodeParams too_wide{fits.func, 1, 1025, 0, arguments, nullptr};
   const cudaMemsetParams odd_items{device, 0, 0, 3, 4, 1};
   const cudaMemsetParams too_long{device, 0, 0, 4, count + 1, 1};

@@ -21,7 +21,8 @@ __global__ void __maxnreg__(Registers) hungry(float* items, int rounds) {
   for (int i = 0; i < Registers; ++i) held[i] = rounds != 0 ? items[i] : 0;
   for (int round = 0; round < rounds; ++round) {
 #pragma unroll
-    for (int i = 0; i < Registers; ++i) held[i] = held[i] * held[(i + 1) % Registers] + items[round];
+    for (int i = 0; i < Registers; ++i)
+      held[i] = held[i] * held[(i + 1) % Registers] + items[round];
   }
 #pragma unroll
   for (int i = 0; i < Registers; ++i) {
