@@ -24,12 +24,14 @@ int main() {
 
 class Recorded(InAFolder):
     def test_programs_print_what_an_h100_did(self):
-        for name in ("arithmetic", "captures", "graphs", "limits", "runtime_errors", "waits"):
+        is_cuda_12 = "release 12." in run(os.environ["CUDACXX"], "--version")
+        only_in_cuda_13 = () if is_cuda_12 else ("captures", "graphs", "limits", "waits")
+        for name in ("arithmetic", "runtime_errors", *only_in_cuda_13):
             with self.subTest(name):
                 done, report = self.check(PROGRAMS / "recorded" / f"{name}.cu")
                 expected = (PROGRAMS / "recorded" / f"{name}.txt").read_text()
                 in_cuda_12 = PROGRAMS / "recorded" / f"{name}.cuda12.txt"
-                if in_cuda_12.exists() and "release 12." in run(os.environ["CUDACXX"], "--version"):
+                if is_cuda_12 and in_cuda_12.exists():
                     expected = in_cuda_12.read_text()
                 self.assertEqual(done.stdout.splitlines(), expected.splitlines())
                 self.assertIsNone(report["error"])

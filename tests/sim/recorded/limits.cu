@@ -3,6 +3,8 @@
 #include "../programs/cases.cuh"
 #include "answers.cuh"
 
+extern __shared__ volatile char dynamic[];
+
 namespace {
 
 __global__ void plain() {}
@@ -39,7 +41,6 @@ __global__ void mixed_arrays(int* offsets) {
   __shared__ volatile double wide[2];
   __shared__ volatile short narrow[5];
   __shared__ volatile int words[3];
-  extern __shared__ volatile char dynamic[];
   wide[0] = words[0] = narrow[0] = letters[0] = dynamic[0] = 1;
   offsets[0] = offset_of(letters);
   offsets[1] = offset_of(wide);
@@ -53,7 +54,6 @@ __global__ void alike_arrays(int* offsets) {
   __shared__ volatile int longest[9];
   __shared__ volatile int pair[2];
   __shared__ __align__(64) volatile int aligned[2];
-  extern __shared__ volatile char dynamic[];
   aligned[0] = pair[0] = longest[0] = single = dynamic[0] = 1;
   offsets[0] = offset_of(&single);
   offsets[1] = offset_of(longest);

@@ -25,13 +25,14 @@ void show_wait(const char* text, cudaStream_t busy, const std::function<cudaErro
 #define AFTER_WORK_IN(busy, ...) show_wait(#__VA_ARGS__, busy, [&] { return (__VA_ARGS__); })
 
 void copies_and_memsets() {
-  std::vector<int> pageable(3 * count);
-  std::vector<int> registered(3 * count);
+  constexpr std::size_t room = std::size_t{3} * count;
+  std::vector<int> pageable(room);
+  std::vector<int> registered(room);
   int* pinned = nullptr;
   cudaMallocHost(&pinned, 3 * bytes);
-  std::fill_n(pinned, 3 * count, 0);
+  std::fill_n(pinned, room, 0);
   cudaHostRegister(registered.data(), 3 * bytes, 0);
-  const std::map<std::string, int*> memories{{"device", ints(3 * count)},
+  const std::map<std::string, int*> memories{{"device", ints(room)},
                                              {"pageable", pageable.data()},
                                              {"pinned", pinned},
                                              {"registered", registered.data()}};
