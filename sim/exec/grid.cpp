@@ -4,6 +4,8 @@
 #include "sim/exec/parallel.hpp"
 #include "sim/exec/step.hpp"
 
+#include <cfenv>
+
 namespace lanewise::sim {
 namespace {
 
@@ -213,7 +215,15 @@ grid::grid(device& gpu, const kernel_call& call, const std::shared_ptr<const acc
 
 grid::~grid() = default;
 
-grid_state grid::run(bool awaiting) { return state_->run(awaiting); }
+grid_state grid::run(bool awaiting) {
+  // Kernels compute on the program's own thread, whose rounding mode is none of theirs.
+  std::fenv_t programs{};
+  std::fegetenv(&programs);
+  const std::unique_ptr<const std::fenv_t, int (*)(const std::fenv_t*)> restore(&programs,
+                                                                                std::fesetenv);
+  std::fesetenv(FE_DFL_ENV);
+  return state_->run(awaiting);
+}
 void grid::report_hang() { state_->report_hang(); }
 const vector_clock& grid::acquired() const { return state_->task.order.acquired; }
 bool grid::waited_before_dependents() const { return state_->task.waited_before_dependents; }
