@@ -1,5 +1,5 @@
 # Each primitive is a folder and an object library. The shared library is all of them.
-set(primitives exact gather reduce reverse segments)
+set(primitives exact gather reduce reverse scatter segments)
 # The ones that `lanewise study` calls.
 set(studied_primitives gather reduce reverse)
 
@@ -26,7 +26,8 @@ endfunction()
 # What all primitives share: argument checks, threads, and the dealings with the CUDA runtime.
 add_library_part(lanewise_core)
 target_sources(lanewise_core PRIVATE
-  core/checks.cpp cpu/processor.cpp cpu/run_writer.cpp cpu/threads.cpp
+  core/checks.cpp cpu/index_reader.cpp cpu/processor.cpp cpu/run_writer.cpp cpu/scratch.cpp
+  cpu/threads.cpp
   $<IF:$<BOOL:${LANEWISE_CUDA}>,gpu/call,without_cuda>.cpp)
 target_link_libraries(lanewise_core PRIVATE TBB::tbb)
 
@@ -59,7 +60,7 @@ if(LANEWISE_LAB)
     add_primitive_sources(lanewise_studied ${primitive})
   endforeach()
   target_compile_definitions(lanewise_studied PRIVATE
-    LANEWISE_ONLY_4_BYTE_ITEMS HWY_COMPILE_ONLY_STATIC)
+    LANEWISE_ONLY_4_BYTE_ITEMS LANEWISE_ONLY_SUMS HWY_COMPILE_ONLY_STATIC)
   target_compile_options(lanewise_studied PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-march=native;-mtune=generic>")
 endif()

@@ -4,6 +4,7 @@
 #include "gather/problem.hpp"
 #include "reduce/problem.hpp"
 #include "reverse/problem.hpp"
+#include "scatter/problem.hpp"
 #include "segments/problem.hpp"
 
 #include <exception>
@@ -29,6 +30,8 @@ void gpu_call::check(int, const char*) const { std::terminate(); }
 
 void on_gpu::reverse(gpu_call&, const reverse_problem&) { std::terminate(); }
 std::optional<bad_index> on_gpu::gather(gpu_call&, const gather_problem&) { std::terminate(); }
+std::optional<bad_index> on_gpu::first_bad_index(gpu_call&, const index_list&) { std::terminate(); }
+void on_gpu::scatter(gpu_call&, const scatter_problem&) { std::terminate(); }
 void on_gpu::reduce(gpu_call&, const reduction_problem&) { std::terminate(); }
 std::optional<bad_index> on_gpu::reduce_segments(gpu_call&, const segment_problem&) {
   std::terminate();

@@ -14,8 +14,9 @@ target_link_libraries(library_cases PRIVATE GTest::gmock TBB::tbb)
 lanewise_add_unit(library_cases library COOL
   library/bad_input_test.cpp library/exact_test.cpp library/gather_test.cpp library/half_test.cpp
   library/large_gather_test.cpp library/reduction_cases_test.cpp
-  library/reduction_properties_test.cpp library/reverse_test.cpp library/segments_test.cpp
-  library/threads_test.cpp library/view_test.cpp)
+  library/reduction_properties_test.cpp library/reverse_test.cpp library/scatter_test.cpp
+  library/segment_rows_test.cpp library/segments_test.cpp library/threads_test.cpp
+  library/view_test.cpp support/any_array.cpp support/indices.cpp support/scatter_reference.cpp)
 
 add_test_program(library_tests)
 lanewise_sanitize(library_tests)
@@ -64,14 +65,14 @@ if(LANEWISE_LAB)
            -- ${CMAKE_CURRENT_SOURCE_DIR}/releases/0.1.0/state.bin)
 
   # The GPU tests again, on the simulator: all but those of huge arrays and of running out of memory,
-  # and one graph that would take minutes.
+  # and the large scatters, large segments and one graph that would take minutes.
   function(add_simulated_test name program filter)
     add_test(NAME simulated.${name} COMMAND lanewise_launcher check ${ARGN} $<TARGET_FILE:${program}>
                                             -- --gtest_filter=${filter})
     set_tests_properties(simulated.${name} PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED LABELS simulated)
   endfunction()
-  foreach(suite Algorithm BadInput Exact Gather LargeGather ReductionCases ReductionProperties
-                Reverse Segments)
+  foreach(suite Algorithm BadInput Bags Exact Gather LargeGather Means ReductionCases
+                ReductionProperties Reverse Scatter SegmentRows Segments)
     add_simulated_test(${suite} library_tests ${suite}.*/gpu)
   endforeach()
   add_simulated_test(Collective library_tests Collective.*)

@@ -16,7 +16,7 @@ enum class error_code {
   pointer,        // null, misaligned, or out of the GPU's reach
   no_gpu,         // no device, no driver, or a build without CUDA
   out_of_memory,  // no room for scratch
-  capture,        // a call that must wait, made while its stream is being captured
+  capture,        // a call that a graph cannot hold, made while its stream is being captured
   cuda,           // any other failure of the CUDA runtime
   state,          // an array that is not the state of an exact sum, or of another version
 };

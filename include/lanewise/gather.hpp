@@ -8,12 +8,13 @@
 
 namespace lanewise {
 
-// What gather does with an index outside [0, length). No mode reads out of bounds.
+// What becomes of an index outside [0, length). No mode reads or writes out of bounds.
 enum class index_mode {
   raise,  // negatives count from the end; others throw. On the GPU, waits for the stream
   wrap,   // takes the index modulo the length
   clip,   // takes the nearest end, so negatives become 0
   fill,   // negatives count from the end; others give zero bytes
+  skip,   // it is padding, and so is a negative: gives zero bytes, and is left out of a bag
 };
 
 struct gather_options {

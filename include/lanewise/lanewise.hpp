@@ -2,11 +2,13 @@
 #pragma once
 
 #include <lanewise/backend.hpp>
+#include <lanewise/bags.hpp>
 #include <lanewise/error.hpp>
 #include <lanewise/exact.hpp>
 #include <lanewise/gather.hpp>
 #include <lanewise/half.hpp>
 #include <lanewise/reductions.hpp>
 #include <lanewise/reverse.hpp>
+#include <lanewise/scatter.hpp>
 #include <lanewise/segments.hpp>
 #include <lanewise/view.hpp>

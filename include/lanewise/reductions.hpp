@@ -18,6 +18,11 @@ struct reduction_options {
 LANEWISE_API void sum(detail::backend on, const detail::input& in, const detail::output& out,
                       const reduction_options& options = {});
 
+// The sum divided by the count. Integers and bools give double. Half types are divided in float,
+// into their own type or float. An empty mean is 0.
+LANEWISE_API void mean(detail::backend on, const detail::input& in, const detail::output& out,
+                       const reduction_options& options = {});
+
 // Into the input's type. NaN wins, -0 is below +0, and an empty axis throws.
 LANEWISE_API void min(detail::backend on, const detail::input& in, const detail::output& out,
                       const reduction_options& options = {});

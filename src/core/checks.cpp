@@ -23,6 +23,7 @@ std::int64_t product(const std::int64_t* first, const std::int64_t* last) {
 
 item_type result_type(reduction kind, item_type in) {
   if (kind == reduction::min || kind == reduction::max) return in;
+  if (kind == reduction::mean) return in.is_float() ? in : item_type_of<double>;
   if (kind != reduction::sum) return item_type_of<std::int64_t>;
   switch (in.kind) {
     case item_kind::boolean:
@@ -125,6 +126,17 @@ void check_type(const char* operation, const operand& array, item_type expected)
        expected);
 }
 
+void check_one_axis(const char* operation, const operand& array) {
+  if (array.shape->rank() == 1) return;
+  fail(error_code::shape, operation, '`', array.name, "` has shape ", *array.shape,
+       "; expected one axis");
+}
+
+void check_some_axis(const char* operation, const operand& array) {
+  if (array.shape->rank() > 0) return;
+  fail(error_code::shape, operation, '`', array.name, "` has shape []; expected one axis or more");
+}
+
 void check_integers(const char* operation, const operand& array) {
   const item_kind kind = array.type.kind;
   if (kind == item_kind::signed_integer || kind == item_kind::unsigned_integer) return;
@@ -132,13 +144,22 @@ void check_integers(const char* operation, const operand& array) {
        " items; expected an integer type");
 }
 
+void check_floats(const char* operation, const operand& array) {
+  if (array.type.is_float()) return;
+  fail(error_code::type, operation, '`', array.name, "` has ", array.type,
+       " items; expected float16, bfloat16, float32 or float64");
+}
+
+void check_numbers(const char* operation, const operand& array) {
+  if (array.type.kind != item_kind::opaque) return;
+  fail(error_code::type, operation, '`', array.name, "` has ", array.type,
+       " items; expected bool, an 8- to 64-bit ", "integer, float16, bfloat16, float or double");
+}
+
 void check_reduction_types(const char* operation, reduction kind, const operand& in,
                            const operand& out) {
-  if (in.type.kind == item_kind::opaque) {
-    fail(error_code::type, operation, '`', in.name, "` has ", in.type,
-         " items; expected bool, an 8- to 64-bit ", "integer, float16, bfloat16, float or double");
-  }
-  const bool sums_halves = kind == reduction::sum &&
+  check_numbers(operation, in);
+  const bool sums_halves = (kind == reduction::sum || kind == reduction::mean) &&
                            (in.type == item_type_of<float16> || in.type == item_type_of<bfloat16>);
   if (!sums_halves) {
     check_type(operation, out, result_type(kind, in.type));
@@ -152,6 +173,12 @@ void check_can_wait(const char* operation, const gpu_call& call, const char* oth
   if (!call.capturing()) return;
   fail(error_code::capture, operation, "index_mode::raise waits for the stream, which is being ",
        "captured; use index_mode::", other_modes);
+}
+
+void refuse_index(const char* operation, const bad_index& bad, item_type index_type,
+                  std::int64_t length) {
+  fail(error_code::index, operation, "index ", integer_text(bad.bits, index_type), " at position ",
+       bad.position, " is out of range; expected ", -length, " to ", length - 1);
 }
 
 void check_overlap(const char* operation, const operand& in, const operand& out, in_place rule) {

@@ -46,11 +46,18 @@ void check_pointer(const char* operation, const operand& array);
 // A flat array of the right length stands for any shape.
 void check_shape(const char* operation, const operand& array, const shape& expected);
 void check_type(const char* operation, const operand& array, item_type expected);
+void check_one_axis(const char* operation, const operand& array);
+void check_some_axis(const char* operation, const operand& array);
 void check_integers(const char* operation, const operand& array);
+void check_floats(const char* operation, const operand& array);
+// Integers, floats or bools.
+void check_numbers(const char* operation, const operand& array);
 void check_reduction_types(const char* operation, reduction kind, const operand& in,
                            const operand& out);
 // For index_mode::raise.
 void check_can_wait(const char* operation, const gpu_call& call, const char* other_modes);
+[[noreturn]] void refuse_index(const char* operation, const bad_index& bad, item_type index_type,
+                               std::int64_t length);
 
 enum class in_place : bool { refused, allowed };
 void check_overlap(const char* operation, const operand& in, const operand& out, in_place rule);

@@ -21,7 +21,7 @@ struct bad_index {
   std::uint64_t bits;  // zero-extended
 };
 
-enum class reduction { sum, min, max, argmin, argmax };
+enum class reduction { sum, mean, min, max, argmin, argmax };
 
 struct reduction_problem {
   reduction operation;

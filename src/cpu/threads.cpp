@@ -1,5 +1,7 @@
 #include <lanewise/detail/threads.hpp>
 
+#include "cpu/workers.hpp"
+
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
@@ -15,7 +17,18 @@ bool in_forked_child = false;
 [[maybe_unused]] const int watches_forks =
     pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
 
+int most_threads(cpu on) {
+  if (in_forked_child || on.threads == 1) return 1;
+  const int offered = tbb::this_task_arena::max_concurrency();
+  return on.threads > 0 ? std::min(on.threads, offered) : offered;
+}
+
 }  // namespace
+
+std::int64_t on_cpu::workers_for(cpu on, std::int64_t bytes) {
+  const std::int64_t pieces = bytes / piece_bytes;
+  return pieces < least_shared_pieces ? 1 : std::min<std::int64_t>(most_threads(on), pieces);
+}
 
 void share_pieces(cpu on, std::int64_t pieces, void (*run)(const void*, std::int64_t),
                   const void* work) {
@@ -24,9 +37,7 @@ void share_pieces(cpu on, std::int64_t pieces, void (*run)(const void*, std::int
     for (std::int64_t piece = next++; piece < pieces; piece = next++) run(work, piece);
   };
   if (in_forked_child || on.threads == 1) return take_pieces(0);
-  const int offered = tbb::this_task_arena::max_concurrency();
-  const auto workers = static_cast<int>(
-      std::min<std::int64_t>(on.threads > 0 ? std::min(on.threads, offered) : offered, pieces));
+  const auto workers = static_cast<int>(std::min<std::int64_t>(most_threads(on), pieces));
   // The caller's own tasks neither run inside this call nor cancel it, and every thread takes on
   // the caller's rounding mode.
   tbb::task_group_context context(tbb::task_group_context::isolated,

@@ -9,6 +9,7 @@
 
 #include <lanewise/detail/prefetch.hpp>
 #include "core/reducers.hpp"
+#include "cpu/half_vectors.hpp"
 
 #include <hwy/highway.h>
 
@@ -18,32 +19,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Exact, for all 65,536 of each kind. Highway's own conversion of float16 is not, on SSE4.
-template <class D, class Float>
-HWY_INLINE auto load_widened(D d, const Float* items) {
-  if constexpr (sizeof(Float) > 2) {
-    return hn::LoadU(d, items);
+// Each half of an integer becomes the fraction of a double, since few instruction sets convert more
+// than 32 bits. Flipping its sign bit adds a known amount to a signed one, and makes it unsigned.
+template <class D, class Bits>
+HWY_INLINE auto load_as_doubles(D d, const Bits* items, bool is_signed) {
+  const hn::RebindToUnsigned<D> du;
+  const std::uint64_t sign = is_signed ? std::uint64_t{1} << (8 * sizeof(Bits) - 1) : 0;
+  const auto as_fraction = [&](auto bits, double power)
+                               HWY_ATTR { return hn::Or(hn::BitCast(d, bits), hn::Set(d, power)); };
+  if constexpr (sizeof(Bits) == 4) {
+    const auto bits = hn::PromoteTo(du, hn::LoadU(hn::Rebind<Bits, D>(), items));
+    return hn::Sub(as_fraction(hn::Xor(bits, hn::Set(du, sign)), 0x1p52),
+                   hn::Set(d, 0x1p52 + static_cast<double>(sign)));
   } else {
-    const hn::RebindToUnsigned<D> du;
-    const auto bits = hn::PromoteTo(du, hn::LoadU(hn::Rebind<std::uint16_t, D>(),
-                                                  reinterpret_cast<const std::uint16_t*>(items)));
-    const auto top = hn::ShiftLeft<16>(bits);
-    if constexpr (std::is_same_v<Float, bfloat16>) return hn::BitCast(d, top);
-    const auto magnitude = hn::And(bits, hn::Set(du, 0x7fff));
-    const hn::RebindToSigned<D> di;
-    const auto below = [&](int limit) {
-      return hn::RebindMask(du, hn::Lt(hn::BitCast(di, magnitude), hn::Set(di, limit)));
-    };
-    const auto rebiased =
-        hn::Add(hn::ShiftLeft<13>(magnitude),
-                hn::IfThenElse(below(0x7c00), hn::Set(du, 112U << 23), hn::Set(du, 224U << 23)));
-    const auto subnormal =
-        hn::Mul(hn::ConvertTo(d, hn::BitCast(di, magnitude)), hn::Set(d, 0x1p-24F));
-    const auto sign = hn::And(top, hn::Set(du, 1U << 31));
-    return hn::BitCast(
-        d, hn::Or(sign, hn::IfThenElse(below(0x400), hn::BitCast(du, subnormal), rebiased)));
+    const auto bits = hn::Xor(hn::LoadU(du, items), hn::Set(du, sign));
+    const auto high = hn::Sub(as_fraction(hn::ShiftRight<32>(bits), 0x1p84),
+                              hn::Set(d, 0x1p84 + 0x1p52 + static_cast<double>(sign)));
+    return hn::Add(high, as_fraction(hn::And(bits, hn::Set(du, 0xffff'ffff)), 0x1p52));
   }
 }
 
@@ -86,11 +78,17 @@ struct vector_reducer<float_sum<Float>> {
   using lane = typename float_sum<Float>::partial;
   static constexpr lane identity = 0;
 
-  explicit vector_reducer(const float_sum<Float>& /*reducer*/) {}
+  bool is_signed;
+
+  explicit vector_reducer(const float_sum<Float>& reducer) : is_signed(reducer.is_signed) {}
 
   template <class D>
   HWY_INLINE auto load(D d, const Float* items) const {
-    return load_widened(d, items);
+    if constexpr (std::is_integral_v<Float>) {
+      return load_as_doubles(d, items, is_signed);
+    } else {
+      return load_widened(d, items);
+    }
   }
   template <class V>
   HWY_INLINE static V combine(V a, V b) {

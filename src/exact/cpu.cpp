@@ -1,6 +1,7 @@
 #include <lanewise/detail/prefetch.hpp>
 #include "core/widths.hpp"
 #include "cpu/tiles.hpp"
+#include "exact/cpu_short_axis.hpp"
 #include "exact/cpu_total.hpp"
 #include "exact/problem.hpp"
 
@@ -204,6 +205,7 @@ namespace lanewise::detail::on_cpu {
 HWY_EXPORT(sum_any_exactly);
 
 void exact_sum(cpu on, const reduction_problem& problem) {
+  if (has_short_axis(problem)) return sum_short_axis(on, problem);
   HWY_DYNAMIC_DISPATCH(sum_any_exactly)(on, problem, nullptr);
 }
 

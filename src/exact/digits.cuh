@@ -1,9 +1,10 @@
-// How a thread adds each float type into digits of its own. The work does not depend on the values.
+// How a thread adds each float type into digits of its own, and how those are rounded. The work of
+// adding does not depend on the values.
 #pragma once
 
 #include "exact/state.hpp"
 
-#include <lanewise/detail/packet.cuh>
+#include <lanewise/detail/lanes.cuh>
 
 namespace lanewise::detail::on_gpu {
 
@@ -123,5 +124,50 @@ class exact_adder {
   digit_column<Threads> own_;
   int negative_zeros_ = 0;
 };
+
+// Every thread calls it. Adds the columns of all the block's threads into the first.
+template <int Threads, int Rows>
+__device__ void add_up_block(std::int64_t* table) {
+  constexpr int warps = Threads / warp_size;
+  constexpr int turns = divide_up(Rows, warps);
+  const auto lane = static_cast<int>(threadIdx.x) % warp_size;
+  const auto warp = static_cast<int>(threadIdx.x) / warp_size;
+  std::int64_t totals[turns] = {};
+  __syncthreads();
+  LANEWISE_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    if (turn * warps + warp >= Rows) break;
+    const std::int64_t* row = table + (turn * warps + warp) * Threads;
+    LANEWISE_UNROLL
+    for (int i = 0; i < warps; ++i) totals[turn] += row[i * warp_size + lane];
+  }
+#pragma unroll 1
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    LANEWISE_UNROLL
+    for (std::int64_t& total : totals) total += __shfl_xor_sync(all_lanes, total, distance);
+  }
+  LANEWISE_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    if (lane == 0 && turn * warps + warp < Rows)
+      table[(turn * warps + warp) * Threads] = totals[turn];
+  }
+  __syncthreads();
+}
+
+// Rounds the digits from the lowest to the highest that is not zero, which are usually few.
+template <class Item, int Threads>
+__device__ std::uint64_t round_column(digit_column<Threads> total, std::int64_t items,
+                                      float_format format) {
+  constexpr digit_layout all = digits_for<Item>::layout();
+  long long used = 0;
+  LANEWISE_UNROLL
+  for (int k = 0; k < all.count; ++k) used |= total[k] != 0 ? 1LL << k : 0;
+  const std::uint64_t decided = decided_by_specials(total + all.count, items, format);
+  if (decided != 0 || used == 0) return decided;
+  const int lowest = __ffsll(used) - 1;
+  return round_digits(
+      total + lowest,
+      {all.bits, 64 - __clzll(used) - lowest, all.lowest_exponent + lowest * all.bits}, format);
+}
 
 }  // namespace lanewise::detail::on_gpu

@@ -8,11 +8,9 @@ namespace lanewise {
 namespace detail {
 namespace {
 
-void check_floats(const char* name, const operand& array) {
+void check_float_array(const char* name, const operand& array) {
   check_pointer(name, array);
-  if (array.type.kind == item_kind::ieee_float || array.type.kind == item_kind::brain_float) return;
-  fail(error_code::type, name, '`', array.name, "` has ", array.type,
-       " items; expected float16, bfloat16, float32 or float64");
+  check_floats(name, array);
 }
 
 void check_state_array(const char* name, const operand& state) {
@@ -52,8 +50,8 @@ void exact_sum(backend on, const input& in, const output& out, const reduction_o
   constexpr const char* name = "exact_sum";
   const operand source("in", in);
   const operand target("out", out);
-  check_floats(name, source);
-  check_floats(name, target);
+  check_float_array(name, source);
+  check_float_array(name, target);
   const chosen_axis axis(name, source, options.axis);
   axis.check_reduced(name, target);
   check_overlap(name, source, target, in_place::refused);
@@ -69,7 +67,7 @@ void exact_add(backend on, const input& in, const output& state) {
   constexpr const char* name = "exact_add";
   const operand source("in", in);
   const operand target("state", state);
-  check_floats(name, source);
+  check_float_array(name, source);
   check_state_array(name, target);
   check_overlap(name, source, target, in_place::refused);
 
@@ -85,7 +83,7 @@ void exact_round(backend on, const input& state, const output& out) {
   const operand source("state", state);
   const operand target("out", out);
   check_state_array(name, source);
-  check_floats(name, target);
+  check_float_array(name, target);
   if (out.shape.size() != 1) check_shape(name, target, 1);
   check_overlap(name, source, target, in_place::refused);
 
@@ -114,7 +112,7 @@ exact_accumulator::exact_accumulator(view<const std::int64_t> state, int version
 void exact_accumulator::add(backend on, const input& in) {
   constexpr const char* name = "exact_accumulator::add";
   const operand source("in", in);
-  check_floats(name, source);
+  check_float_array(name, source);
   std::optional<gpu_call> call = open_call(name, on, {source});
   if (call && call->capturing()) {
     fail(error_code::capture, name,

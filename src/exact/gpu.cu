@@ -1,6 +1,7 @@
 #include "core/widths.hpp"
 #include "exact/kernel.cuh"
 #include "exact/problem.hpp"
+#include "exact/short_axis.cuh"
 #include "exact/tuning.hpp"
 
 namespace lanewise::detail::on_gpu {
@@ -34,6 +35,8 @@ __global__ void round_state_kernel(const std::int64_t* state, void* out, float_f
 
 void exact_sum(gpu_call& call, const reduction_problem& problem) {
   with_float(problem.in_type, [&]<class Item>(Item) {
+    if (is_short_axis<short_axis_tuning>(problem.split))
+      return sum_short_axis_exactly<short_axis_tuning, Item>(call, problem);
     sum_exactly<exact_tuning<sizeof(Item)>, Item>(call, problem, nullptr);
   });
 }

@@ -3,6 +3,7 @@
 // additions of integers, so their order cannot matter.
 #pragma once
 
+#include "block/load.cuh"
 #include "exact/digits.cuh"
 #include "gpu/tile_grid.cuh"
 
@@ -125,35 +126,6 @@ __device__ void add_up_teams(const exact_teams& teams, std::int64_t* table) {
   }
 }
 
-// The same for a team that is the whole block, where latency is all that counts.
-template <int Threads, int Rows>
-__device__ void add_up_block(std::int64_t* table) {
-  constexpr int warps = Threads / warp_size;
-  constexpr int turns = divide_up(Rows, warps);
-  const auto lane = static_cast<int>(threadIdx.x) % warp_size;
-  const auto warp = static_cast<int>(threadIdx.x) / warp_size;
-  std::int64_t totals[turns] = {};
-  __syncthreads();
-  LANEWISE_UNROLL
-  for (int turn = 0; turn < turns; ++turn) {
-    if (turn * warps + warp >= Rows) break;
-    const std::int64_t* row = table + (turn * warps + warp) * Threads;
-    LANEWISE_UNROLL
-    for (int i = 0; i < warps; ++i) totals[turn] += row[i * warp_size + lane];
-  }
-#pragma unroll 1
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    LANEWISE_UNROLL
-    for (std::int64_t& total : totals) total += __shfl_xor_sync(all_lanes, total, distance);
-  }
-  LANEWISE_UNROLL
-  for (int turn = 0; turn < turns; ++turn) {
-    if (lane == 0 && turn * warps + warp < Rows)
-      table[(turn * warps + warp) * Threads] = totals[turn];
-  }
-  __syncthreads();
-}
-
 using shared_word = cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device>;
 
 // Blocks add each half of a total into a word whose low bits count them. So whoever reads the word
@@ -226,22 +198,6 @@ LANEWISE_HOST_DEVICE std::int64_t meeting_places(const exact_teams& teams) {
   return ((digits_for<Item>::layout().count + special_kinds) << teams.result_bits) + 1;
 }
 
-// Rounds the digits from the lowest to the highest that is not zero, which are usually few.
-template <class Item, int Threads>
-__device__ std::uint64_t round_column(digit_column<Threads> total, std::int64_t items,
-                                      float_format format) {
-  constexpr digit_layout all = digits_for<Item>::layout();
-  long long used = 0;
-  LANEWISE_UNROLL
-  for (int k = 0; k < all.count; ++k) used |= total[k] != 0 ? 1LL << k : 0;
-  const std::uint64_t decided = decided_by_specials(total + all.count, items, format);
-  if (decided != 0 || used == 0) return decided;
-  const int lowest = __ffsll(used) - 1;
-  return round_digits(
-      total + lowest,
-      {all.bits, 64 - __clzll(used) - lowest, all.lowest_exponent + lowest * all.bits}, format);
-}
-
 template <class Tuning, int Items, class Item>
 __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
     exact_sum_kernel(const __grid_constant__ exact_job<Item> job) {
@@ -257,8 +213,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiproce
   std::uint64_t ticket = 0;  // not needed until the end, so the wait for it costs nothing
   if (!alone && thread == 0)
     ticket = shared_word(*meeting).fetch_add(1, cuda::memory_order_relaxed);
-  if (!alone && thread < rows)
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(meeting + job.spacing * (thread + 1)));
+  if (!alone && thread < rows) prefetch_to_l2(meeting + job.spacing * (thread + 1));
 
   add_own_items<Tuning, Items>(job, first_result + job.teams.result_of(thread),
                                static_cast<int>(blockIdx.x) % job.parts, table);

@@ -19,4 +19,15 @@ struct exact_tuning {
       128;  // 2^20 floats: 8.4 us, against 8.9 at 32 and 12.5 at 2
 };
 
+struct short_axis_tuning {
+  static constexpr int threads = 256;
+  static constexpr int blocks_per_multiprocessor = 4;
+  template <class Item>
+  static constexpr int sums_per_team = sizeof(Item) == 2 ? 4 : 2;
+  static constexpr int items_in_flight = 4;
+  static constexpr int least_items_per_lane = 8;
+  static constexpr int least_adjacent_columns = 8;
+  static constexpr int most_items_per_lane = 64;
+};
+
 }  // namespace lanewise::detail::on_gpu

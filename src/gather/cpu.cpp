@@ -58,7 +58,7 @@ class row_gatherer {
  public:
   row_gatherer(const gather_problem& problem, first_bad& bad)
       : problem_(problem),
-        rule_(problem),
+        rule_(problem.rule()),
         bad_(bad),
         indices_(static_cast<const Index*>(problem.indices)),
         rows_ahead_(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/index_rule.hpp"
+#include "gather/problem.hpp"
 
 #include <atomic>
 

@@ -27,7 +27,7 @@ template <class Index>
 bool are_scattered(const gather_problem& problem) {
   constexpr std::int64_t windows = 8;
   constexpr std::int64_t page_bytes = 4096;
-  const index_rule rule(problem);
+  const index_rule rule = problem.rule();
   std::array<std::int64_t, 1024> pages;
   std::int64_t distinct = 0;
   for (std::int64_t window = 0; window < windows; ++window) {
@@ -48,7 +48,7 @@ class partition {
 
  public:
   partition(const gather_problem& problem, first_bad& bad)
-      : problem_(problem), rule_(problem), bad_(bad) {
+      : problem_(problem), rule_(problem.rule()), bad_(bad) {
     while ((sizeof(Word) << shift_) < least_slice_bytes ||
            (problem.length - 1) >> shift_ >= most_slices)
       ++shift_;

@@ -19,7 +19,7 @@ void gather(detail::backend on, const detail::input& table, const detail::input&
   check_overlap(name, source, target, in_place::refused);
   check_overlap(name, positions, target, in_place::refused);
   const axis_split split = axis.split();
-  if (split.length == 0 && out.shape.size() > 0 && options.mode != index_mode::fill) {
+  if (split.length == 0 && out.shape.size() > 0 && !allows_no_row(options.mode)) {
     fail(error_code::index, name, "`table` of shape ", table.shape, " has no items to take");
   }
 
@@ -38,8 +38,7 @@ void gather(detail::backend on, const detail::input& table, const detail::input&
       .mode = options.mode};
   if (const auto bad =
           call ? on_gpu::gather(*call, problem) : on_cpu::gather(std::get<cpu>(on), problem)) {
-    fail(error_code::index, name, "index ", integer_text(bad->bits, indices.type), " at position ",
-         bad->position, " is out of range; expected ", -split.length, " to ", split.length - 1);
+    refuse_index(name, *bad, indices.type, split.length);
   }
 }
 

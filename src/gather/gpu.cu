@@ -15,7 +15,7 @@ void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t*
   const gather_arrays<Word, Index> arrays{.table = static_cast<const Word*>(problem.table),
                                           .indices = static_cast<const Index*>(problem.indices),
                                           .out = static_cast<Word*>(problem.out),
-                                          .find = {index_rule(problem), first_bad}};
+                                          .find = {problem.rule(), first_bad}};
   const std::int64_t count = problem.index_count;
   const std::int64_t row_words = problem.row_bytes / std::int64_t{sizeof(Word)};
   const axis_split out{problem.outer, count, row_words};
@@ -43,11 +43,8 @@ void launch_gather(gpu_call& call, const gather_problem& problem, std::uint64_t*
 }  // namespace
 
 std::optional<bad_index> gather(gpu_call& call, const gather_problem& problem) {
-  std::uint64_t* first_bad = nullptr;
-  if (problem.mode == index_mode::raise) {
-    first_bad = static_cast<std::uint64_t*>(call.scratch(sizeof(none_bad)));
-    call.check(cudaMemsetAsync(first_bad, 0xff, sizeof(none_bad), call.stream()), "clear scratch");
-  }
+  std::uint64_t* first_bad =
+      problem.mode == index_mode::raise ? no_bad_position_yet(call) : nullptr;
   with_widest_word(problem.table, problem.out, problem.row_bytes, [&]<class Word>(Word) {
     with_unsigned(problem.index_type.bytes, [&]<class Index>(Index) {
       launch_gather<Word, Index>(call, problem, first_bad);

@@ -10,6 +10,7 @@
 // first and last return at once, and the second gathers directly.
 #pragma once
 
+#include "block/scan.cuh"
 #include "gather/locality_survey.cuh"
 #include "gpu/covering_packets.cuh"
 #include "gpu/residency.hpp"
@@ -51,24 +52,6 @@ struct partition {
     return starts[std::int64_t{slice} * tiles + tile];
   }
 };
-
-// Every thread calls it, and gets the sum of the values of the threads before it.
-template <int Threads>
-__device__ int sum_before(int value) {
-  __shared__ int warp_sums[Threads / warp_size];
-  const unsigned lane = threadIdx.x % warp_size;
-  int sum = value;
-  LANEWISE_UNROLL
-  for (unsigned distance = 1; distance < warp_size; distance *= 2) {
-    const int earlier = __shfl_up_sync(all_lanes, sum, distance);
-    if (lane >= distance) sum += earlier;
-  }
-  if (lane == warp_size - 1) warp_sums[threadIdx.x / warp_size] = sum;
-  __syncthreads();
-  return sum - value +
-         combine_lanes(lane < threadIdx.x / warp_size ? warp_sums[lane] : 0, warp_size,
-                       [](int a, int b) { return a + b; });
-}
 
 inline constexpr unsigned no_row = ~0U;
 
@@ -118,7 +101,7 @@ __device__ void sort_tile(const partition<Tuning, Word>& plan,
   __syncthreads();
 
   const int own_count = thread < plan.slices ? cursors[thread] : 0;
-  const int start = sum_before<threads>(own_count);
+  const int start = block_sums<threads>(own_count).before;
   if (thread < plan.slices) plan.start(thread, tile) = cursors[thread] = start;
   if (thread == plan.slices - 1)
     plan.start(plan.slices, tile) = cursors[plan.slices] = start + own_count;

@@ -1,6 +1,7 @@
 // A checked call of gather, as the back ends receive it.
 #pragma once
 
+#include "core/index_rule.hpp"
 #include "core/problems.hpp"
 
 #include <lanewise/gather.hpp>
@@ -20,6 +21,8 @@ struct gather_problem {
   std::int64_t index_count;
   item_type index_type;
   index_mode mode;
+
+  [[nodiscard]] index_rule rule() const { return {length, index_type, mode}; }
 };
 
 namespace on_cpu {

@@ -1,11 +1,9 @@
 #pragma once
 
-#include "gather/index_rule.hpp"
+#include "gather/problem.hpp"
 #include "gpu/read_back.cuh"
 
 #include <lanewise/detail/packet.cuh>
-
-#include <cuda/atomic>
 
 namespace lanewise::detail::on_gpu {
 
@@ -25,12 +23,8 @@ struct row_finder {
   __noinline__ __device__ static std::int64_t unusual(row_finder find, std::uint64_t position,
                                                       Index index) {
     const std::int64_t row = find.rule.row(index);
-    if (row != index_rule::no_row || find.first_bad == nullptr) return row;
-    const cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device> lowest(*find.first_bad);
-    // Reading first spares millions of bad indices from queueing for one address.
-    if (position < lowest.load(cuda::memory_order_relaxed)) {
-      lowest.fetch_min(position, cuda::memory_order_relaxed);
-    }
+    if (row == index_rule::no_row && find.first_bad != nullptr)
+      note_bad_position(find.first_bad, position);
     return row;
   }
 };

@@ -68,6 +68,7 @@ struct gpu_call::device {
     multiprocessors = query(cudaDevAttrMultiProcessorCount);
     resident_threads = multiprocessors * query(cudaDevAttrMaxThreadsPerMultiProcessor);
     l2_bytes = query(cudaDevAttrL2CacheSize);
+    most_shared_bytes = query(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     has_pools = query(cudaDevAttrMemoryPoolsSupported) != 0;
   }
 
@@ -166,6 +167,7 @@ struct gpu_call::device {
   int multiprocessors = 0;
   int resident_threads = 0;
   int l2_bytes = 0;
+  int most_shared_bytes = 0;
   bool has_pools = false;
   scratch_cache cache;
   std::once_flag pool_created;
@@ -228,6 +230,7 @@ void gpu_call::require_reachable(const operand& array) const {
 std::int64_t gpu_call::multiprocessors() const { return device_->multiprocessors; }
 std::int64_t gpu_call::resident_threads() const { return device_->resident_threads; }
 std::int64_t gpu_call::l2_bytes() const { return device_->l2_bytes; }
+std::int64_t gpu_call::most_shared_bytes() const { return device_->most_shared_bytes; }
 
 bool gpu_call::capturing() const {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;

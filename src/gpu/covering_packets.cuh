@@ -75,8 +75,15 @@ struct readable_array {
   }
 };
 
-// Keeps items [first, end) of a packet, and puts `filler` in the other places. Both may be out of
-// range.
+// __byte_perm, without the instruction that clears the top bit of each choice.
+__device__ inline unsigned choose_bytes(unsigned low, unsigned high, unsigned choices) {
+  unsigned chosen = 0;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(chosen) : "r"(low), "r"(high), "r"(choices));
+  return chosen;
+}
+
+// Keeps items [first, end) of a packet, and puts `filler` in the other places. The range may
+// reach beyond the packet, but must overlap it.
 template <class Item>
 __device__ wide<Item> masked(wide<Item> items, int first, int end, Item filler) {
   constexpr int count = items_per_packet<Item>;
@@ -85,17 +92,18 @@ __device__ wide<Item> masked(wide<Item> items, int first, int end, Item filler) 
     for (int i = 0; i < count; ++i) items.set(i, i >= first && i < end ? items[i] : filler);
     return items;
   } else {
-    const auto bytes_below = [](int item) { return (1U << item * sizeof(Item)) - 1; };
-    const unsigned kept_bytes = bytes_below(::min(end, count)) & ~bytes_below(::max(first, 0));
+    // A hexadecimal digit for each byte: 0 to 3 choose a word's own bytes, and 4 to 7 the filler's.
+    constexpr int item_bits = 4 * sizeof(Item);
+    constexpr std::uint64_t fours = 0x4444'4444'4444'4444;
+    const std::uint64_t choices = 0x3210'3210'3210'3210 |
+                                  fours >> item_bits >> (count - 1 - ::max(first, 0)) * item_bits |
+                                  fours << item_bits << (::min(end, count) - 1) * item_bits;
     const unsigned fillers =
         bit_cast<word_t<sizeof(Item)>>(filler) * (sizeof(Item) == 1 ? 0x0101'0101U : 0x0001'0001U);
     auto words = bit_cast<packet<unsigned, 4>>(items);
     LANEWISE_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      // The multiplications turn four bits into four bytes.
-      const unsigned mask = ((kept_bytes >> 4 * i & 0xf) * 0x0020'4081 & 0x0101'0101) * 0xff;
-      words.set(i, (words[i] & mask) | (fillers & ~mask));
-    }
+    for (int i = 0; i < 4; ++i)
+      words.set(i, choose_bytes(words[i], fillers, static_cast<unsigned>(choices >> 16 * i)));
     return bit_cast<wide<Item>>(words);
   }
 }

@@ -1,5 +1,6 @@
 #include "core/long_chain.hpp"
 #include "cpu/tiles.hpp"
+#include "reduce/cpu_means.hpp"
 #include "reduce/problem.hpp"
 
 #include <memory>
@@ -119,8 +120,16 @@ namespace lanewise::detail::on_cpu {
 
 HWY_EXPORT(reduce_tiles);
 
-void reduce(cpu on, const reduction_problem& problem) {
+void reduce_undivided(cpu on, const reduction_problem& problem) {
   HWY_DYNAMIC_DISPATCH(reduce_tiles)(on, problem);
+}
+
+void reduce(cpu on, const reduction_problem& problem) {
+  const auto run = [on](const reduction_problem& given) { reduce_undivided(on, given); };
+  if (problem.operation != reduction::mean) return run(problem);
+  const axis_split split = problem.split;
+  sum_and_divide(
+      on, problem, split.outer * split.inner, [split](std::int64_t) { return split.length; }, run);
 }
 
 }  // namespace lanewise::detail::on_cpu

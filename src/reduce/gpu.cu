@@ -1,16 +1,20 @@
+#include "reduce/means.cuh"
 #include "reduce/problem.hpp"
 #include "reduce/rows.cuh"
 #include "reduce/staged.cuh"
 #include "reduce/tuning.hpp"
 
 namespace lanewise::detail::on_gpu {
+namespace {
 
-void reduce(gpu_call& call, const reduction_problem& problem) {
+struct same_count {
+  std::int64_t count;
+
+  __device__ std::int64_t operator()(std::int64_t /*slot*/) const { return count; }
+};
+
+void reduce_undivided(gpu_call& call, const reduction_problem& problem) {
   const axis_split split = problem.split;
-  if (split.length == 0) {  // only a sum can be empty
-    const auto bytes = static_cast<std::size_t>(split.outer * split.inner) * problem.out_type.bytes;
-    return call.check(cudaMemsetAsync(problem.out, 0, bytes, call.stream()), "clear the output");
-  }
   with_reducer(problem, [&]<class Reducer>(const Reducer& reducer) {
     const auto* items = static_cast<const typename Reducer::item*>(problem.in);
     if (split.outer * split.inner == 1) return reduce_whole(call, reducer, items, split.length);
@@ -25,6 +29,22 @@ void reduce(gpu_call& call, const reduction_problem& problem) {
     }
     reduce_staged<staged_tuning>(call, reducer, items, split);
   });
+}
+
+}  // namespace
+
+void reduce(gpu_call& call, const reduction_problem& problem) {
+  const std::int64_t results = problem.split.outer * problem.split.inner;
+  if (problem.split.length == 0) {  // only a sum or a mean can be empty
+    const auto bytes = static_cast<std::size_t>(results) * problem.out_type.bytes;
+    return call.check(cudaMemsetAsync(problem.out, 0, bytes, call.stream()), "clear the output");
+  }
+  if (problem.operation != reduction::mean) return reduce_undivided(call, problem);
+  sum_and_divide(call, problem, results, same_count{problem.split.length},
+                 [&](const reduction_problem& sums) {
+                   reduce_undivided(call, sums);
+                   return true;
+                 });
 }
 
 }  // namespace lanewise::detail::on_gpu

@@ -1,4 +1,4 @@
-// A checked call of sum, min, max, argmin or argmax is a reduction_problem.
+// A checked call of sum, mean, min, max, argmin or argmax is a reduction_problem.
 #pragma once
 
 #include "core/problems.hpp"
@@ -7,6 +7,8 @@ namespace lanewise::detail {
 
 namespace on_cpu {
 void reduce(cpu on, const reduction_problem& problem);
+// The same, but a mean is left as the sum that core/means.hpp divides.
+void reduce_undivided(cpu on, const reduction_problem& problem);
 }  // namespace on_cpu
 
 namespace on_gpu {

@@ -20,7 +20,7 @@ void reduce(const char* name, reduction operation, backend on, const input& in, 
   axis.check_reduced(name, target);
   check_overlap(name, source, target, in_place::refused);
   const axis_split split = axis.split();
-  if (split.length == 0 && operation != reduction::sum) {
+  if (split.length == 0 && operation != reduction::sum && operation != reduction::mean) {
     fail(error_code::shape, name, "`in` of shape ", in.shape, " is empty",
          options.axis ? " along the axis" : "", "; expected at least one item to choose from");
   }
@@ -42,6 +42,11 @@ void reduce(const char* name, reduction operation, backend on, const input& in, 
 void sum(detail::backend on, const detail::input& in, const detail::output& out,
          const reduction_options& options) {
   detail::reduce("sum", detail::reduction::sum, on, in, out, options);
+}
+
+void mean(detail::backend on, const detail::input& in, const detail::output& out,
+          const reduction_options& options) {
+  detail::reduce("mean", detail::reduction::mean, on, in, out, options);
 }
 
 void min(detail::backend on, const detail::input& in, const detail::output& out,

@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(Tuning::threads)
                             part_results<Reducer> results) {
   let_next_kernel_start();
   const tile own = tiles.own_tile();
-  const seat place = team.own_seat();
+  const team_place place = team.own_place();
   const int start = place.slab * layout.slab_pitch + place.lane * layout.row_pitch + place.column;
   const int pitch = team.lanes() * layout.row_pitch;
   long_chain<Reducer> total(reducer);

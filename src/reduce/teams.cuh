@@ -8,7 +8,7 @@
 namespace lanewise::detail::on_gpu {
 
 // A thread's place in a tile. It takes every `lanes`-th row of one column of one slab.
-struct seat {
+struct team_place {
   int slab;
   int lane;
   int column;
@@ -27,7 +27,7 @@ class teams {
 
   [[nodiscard]] LANEWISE_HOST_DEVICE int lanes() const { return lanes_.value(); }
 
-  [[nodiscard]] __device__ seat own_seat() const {
+  [[nodiscard]] __device__ team_place own_place() const {
     const auto thread = static_cast<int>(threadIdx.x);
     return {thread / columns_ / lanes_, thread / columns_ % lanes_, thread % columns_};
   }
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(fold_threads)
                       teams team) {
   wait_for_previous_kernel();
   const tile own = tiles.own_tile();
-  const seat place = team.own_seat();
+  const team_place place = team.own_place();
   const std::int64_t inner = tiles.extents().inner;
   long_chain<Reducer> total(reducer);
   if (place.lies_in(own)) {

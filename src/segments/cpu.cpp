@@ -1,11 +1,13 @@
 #include "cpu/tiles.hpp"
+#include "reduce/cpu_means.hpp"
 #include "reduce/problem.hpp"
+#include "segments/cpu_pieces.hpp"
+#include "segments/cpu_rows.hpp"
 #include "segments/offset_list.hpp"
 #include "segments/problem.hpp"
 
 #include <atomic>
 #include <limits>
-#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "segments/cpu.cpp"
@@ -19,16 +21,13 @@ HWY_BEFORE_NAMESPACE();
 namespace lanewise::detail::on_cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr std::int64_t most_pieces = 512;
-constexpr std::int64_t most_huge_segments = 64;
-constexpr std::int64_t segment_cost_bytes = 16;
 constexpr std::int64_t batch = 256;
 
 // Confines `count` offsets. Returns whether any was out of range, or below the one before it.
 HWY_NOINLINE bool read_offsets(const segment_problem& problem, std::int64_t first,
                                std::int64_t count, std::int64_t* confined) {
   const offset_list offsets(problem);
-  const auto most = static_cast<std::uint64_t>(problem.reduce.split.length);
+  const auto most = static_cast<std::uint64_t>(problem.members());
   std::uint64_t signs = 0;  // of all that must not be negative
   with_unsigned(problem.offset_type.bytes, [&]<class Bits>(Bits) HWY_ATTR {
     const auto* bits = static_cast<const Bits*>(offsets.address(first));
@@ -61,31 +60,6 @@ std::optional<bad_index> first_bad_offset(cpu on, const segment_problem& problem
     if (!offsets.in_range(bits) || (i > 0 && bits < offsets.bits(i - 1))) return bad_index{i, bits};
   }
   return std::nullopt;
-}
-
-// The first segment of each piece, and the end. Pieces have equal work, but for their last
-// segments. Even among bad offsets, bisecting one range for more work never ends earlier.
-std::vector<std::int64_t> cut_by_work(cpu on, const segment_problem& problem, std::int64_t pieces,
-                                      std::int64_t share) {
-  constexpr std::int64_t searches = 16;  // of one thread at a time: each waits for memory
-  const offset_list offsets(problem);
-  const auto item_bytes = static_cast<std::int64_t>(problem.reduce.in_type.bytes);
-  std::vector<std::int64_t> cuts(static_cast<std::size_t>(pieces + 1), problem.segments);
-  for_each_piece(on, divide_up(pieces, searches), [&](std::int64_t group) {
-    const std::int64_t end = std::min((group + 1) * searches, pieces);
-    for (std::int64_t piece = group * searches; piece < end; ++piece) {
-      std::int64_t low = 0;
-      for (std::int64_t high = piece > 0 ? problem.segments : 0; low < high;) {
-        const std::int64_t middle = low + (high - low) / 2;
-        const bool before =
-            (offsets[middle] - offsets[0]) * item_bytes + middle * segment_cost_bytes <
-            piece * share;
-        before ? low = middle + 1 : high = middle;
-      }
-      cuts.data()[piece] = low;
-    }
-  });
-  return cuts;
 }
 
 // Takes segments as long as each fits one vector that lies in the array. Returns the first that is
@@ -145,46 +119,28 @@ HWY_NOINLINE void reduce_range(const array_reducer<Reducer>& shared, const segme
   }
 }
 
-// A segment that outweighs several pieces is the last of its own. All threads share it afterwards.
 template <class Reducer>
-void reduce_segments_with(cpu on, const Reducer& reducer, const segment_problem& problem) {
+void reduce_items_with(cpu on, const Reducer& reducer, const segment_problem& problem) {
   const array_reducer<Reducer> array(reducer, problem.reduce);
-  constexpr std::int64_t item_bytes = sizeof(*array.items);
-  const offset_list offsets(problem);
-  const std::int64_t work =
-      std::max<std::int64_t>(offsets[problem.segments] - offsets[0], 0) * item_bytes +
-      problem.segments * segment_cost_bytes;
-  const std::int64_t pieces = std::min(work / piece_bytes, most_pieces);
-  if (pieces < least_shared_pieces) return reduce_range(array, problem, 0, problem.segments);
-
-  const std::vector<std::int64_t> storage = cut_by_work(on, problem, pieces, work / pieces);
-  const std::int64_t* cuts = storage.data();
-  const std::int64_t huge_bytes =
-      std::max(work / most_huge_segments, least_shared_pieces * (work / pieces));
-  const auto ends_huge = [&](std::int64_t piece) {
-    const std::int64_t end = cuts[piece + 1];
-    return end > cuts[piece] && (offsets[end] - offsets[end - 1]) * item_bytes >= huge_bytes;
-  };
-  for_each_piece(on, pieces, [&](std::int64_t piece) {
-    reduce_range(array, problem, cuts[piece], cuts[piece + 1] - (ends_huge(piece) ? 1 : 0));
+  const segment_pieces pieces(on, problem, sizeof(*array.items));
+  for_each_piece(on, pieces.count(), [&](std::int64_t piece) {
+    const range own = pieces.segments_of(piece);
+    reduce_range(array, problem, own.first, own.end);
   });
-  for (std::int64_t piece = 0; piece < pieces; ++piece) {
-    if (!ends_huge(piece)) continue;
-    const std::int64_t segment = cuts[piece + 1] - 1;
+  const offset_list offsets(problem);
+  for (const std::int64_t segment : pieces.huge_segments()) {
     reduction_problem whole = problem.reduce;
     whole.in = array.items + offsets[segment];
     whole.out = static_cast<std::byte*>(whole.out) +
                 segment * static_cast<std::int64_t>(whole.out_type.bytes);
     whole.split.length = offsets[segment + 1] - offsets[segment];
-    reduce(on, whole);
+    reduce_undivided(on, whole);
   }
 }
 
-std::optional<bad_index> check_and_reduce(cpu on, const segment_problem& problem) {
-  if (const auto bad = problem.raises ? first_bad_offset(on, problem) : std::nullopt) return bad;
+void reduce_items(cpu on, const segment_problem& problem) {
   with_value_reducer(problem.reduce,
-                     [&](const auto& reducer) { reduce_segments_with(on, reducer, problem); });
-  return std::nullopt;
+                     [&](const auto& reducer) { reduce_items_with(on, reducer, problem); });
 }
 
 }  // namespace
@@ -194,10 +150,29 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lanewise::detail::on_cpu {
 
-HWY_EXPORT(check_and_reduce);
+HWY_EXPORT(first_bad_offset);
+HWY_EXPORT(reduce_items);
 
 std::optional<bad_index> reduce_segments(cpu on, const segment_problem& problem) {
-  return HWY_DYNAMIC_DISPATCH(check_and_reduce)(on, problem);
+  if (problem.raises) {
+    if (const auto bad = HWY_DYNAMIC_DISPATCH(first_bad_offset)(on, problem)) return bad;
+  }
+  if (!problem.has_single_items()) {
+    reduce_segments_of_rows(on, problem);
+  } else if (problem.reduce.operation != reduction::mean) {
+    HWY_DYNAMIC_DISPATCH(reduce_items)(on, problem);
+  } else {
+    const auto length_of = [offsets = offset_list(problem)](std::int64_t segment) {
+      return offsets[segment + 1] - offsets[segment];
+    };
+    sum_and_divide(on, problem.reduce, problem.segments, length_of,
+                   [&](const reduction_problem& sums) {
+                     segment_problem undivided = problem;
+                     undivided.reduce = sums;
+                     HWY_DYNAMIC_DISPATCH(reduce_items)(on, undivided);
+                   });
+  }
+  return std::nullopt;
 }
 
 }  // namespace lanewise::detail::on_cpu

@@ -2,36 +2,47 @@
 #include "segments/offset_list.hpp"
 #include "segments/problem.hpp"
 
+#include <lanewise/bags.hpp>
 #include <lanewise/segments.hpp>
 
 namespace lanewise {
 namespace detail {
 namespace {
 
-void check_shapes(const char* name, const operand& values, const operand& offsets,
-                  const operand& out) {
-  for (const operand& array : {values, offsets}) {
-    if (array.shape->rank() == 1) continue;
-    fail(error_code::shape, name, '`', array.name, "` has shape ", *array.shape,
-         "; expected one axis");
-  }
-  if (offsets.shape->size() == 0) {
+// Returns the number of segments.
+std::int64_t check_offsets_and_output(const char* name, reduction operation, const operand& values,
+                                      const chosen_axis& axis, const operand& offsets,
+                                      const operand& out) {
+  check_reduction_types(name, operation, values, out);
+  check_integers(name, offsets);
+  check_one_axis(name, offsets);
+  const std::int64_t segments = offsets.shape->size() - 1;
+  if (segments < 0) {
     fail(error_code::shape, name,
          "`offsets` is empty; expected one more item than there are segments");
   }
-  if (*out.shape == shape(offsets.shape->size() - 1)) return;
-  fail(error_code::shape, name, "`out` has shape ", *out.shape, "; expected ",
-       shape(offsets.shape->size() - 1), ", one item fewer than `offsets`");
+  const shape expected = axis.replaced_by(segments);
+  if (*out.shape != expected && *out.shape != shape(expected.size())) {
+    fail(error_code::shape, name, "`out` has shape ", *out.shape, "; expected ", expected,
+         ", one item fewer than `offsets`", expected.rank() > 1 ? " along the axis" : "");
+  }
+  check_overlap(name, values, out, in_place::refused);
+  check_overlap(name, offsets, out, in_place::refused);
+  return segments;
 }
 
-[[noreturn]] void refuse(const char* name, const segment_problem& problem, const bad_index& bad) {
-  const std::string offset = integer_text(bad.bits, problem.offset_type);
-  if (offset_list(problem).in_range(bad.bits)) {
-    fail(error_code::index, name, "offset ", offset, " at position ", bad.position,
+void run(const char* name, backend on, std::optional<gpu_call>& call,
+         const segment_problem& problem) {
+  const auto bad = call ? on_gpu::reduce_segments(*call, problem)
+                        : on_cpu::reduce_segments(std::get<cpu>(on), problem);
+  if (!bad) return;
+  const std::string offset = integer_text(bad->bits, problem.offset_type);
+  if (offset_list(problem).in_range(bad->bits)) {
+    fail(error_code::index, name, "offset ", offset, " at position ", bad->position,
          " is below the one before it; expected offsets that never decrease");
   }
-  fail(error_code::index, name, "offset ", offset, " at position ", bad.position,
-       " is out of range; expected 0 to ", problem.reduce.split.length);
+  fail(error_code::index, name, "offset ", offset, " at position ", bad->position,
+       " is out of range; expected 0 to ", problem.members());
 }
 
 void reduce_segments(const char* name, reduction operation, backend on, const input& values,
@@ -40,51 +51,121 @@ void reduce_segments(const char* name, reduction operation, backend on, const in
   const operand cuts("offsets", offsets);
   const operand target("out", out);
   for (const operand& array : {source, cuts, target}) check_pointer(name, array);
-  check_reduction_types(name, operation, source, target);
-  check_integers(name, cuts);
-  check_shapes(name, source, cuts, target);
-  check_overlap(name, source, target, in_place::refused);
-  check_overlap(name, cuts, target, in_place::refused);
-  const bool raises = options.mode == index_mode::raise;
-  if (!raises && options.mode != index_mode::clip) {
+  check_some_axis(name, source);
+  const chosen_axis axis(name, source, options.axis);
+  const std::int64_t segments =
+      check_offsets_and_output(name, operation, source, axis, cuts, target);
+  if (options.mode == index_mode::wrap || options.mode == index_mode::fill) {
     fail(error_code::index, name,
          "offsets cannot wrap or be filled; expected index_mode::raise or clip");
   }
+  const bool raises = options.mode == index_mode::raise;
 
   std::optional<gpu_call> call = open_call(name, on, {source, cuts, target});
   if (call && raises) check_can_wait(name, *call, "clip");
   if (out.shape.size() == 0) return;
-  const segment_problem problem{.reduce = {.operation = operation,
-                                           .in = values.data,
-                                           .out = out.data,
-                                           .in_type = values.type,
-                                           .out_type = out.type,
-                                           .split = {1, values.shape.size(), 1}},
-                                .offsets = offsets.data,
-                                .offset_type = offsets.type,
-                                .segments = out.shape.size(),
-                                .raises = raises};
-  const auto bad = call ? on_gpu::reduce_segments(*call, problem)
-                        : on_cpu::reduce_segments(std::get<cpu>(on), problem);
-  if (bad) refuse(name, problem, *bad);
+  run(name, on, call,
+      {.reduce = {operation, values.data, out.data, values.type, out.type, axis.split()},
+       .offsets = offsets.data,
+       .offset_type = offsets.type,
+       .segments = segments,
+       .raises = raises});
+}
+
+void check_weights(const char* name, const operand& weights, const operand& table,
+                   const operand& indices, const operand& out) {
+  check_floats(name, table);
+  check_pointer(name, weights);
+  check_type(name, weights, table.type);
+  check_shape(name, weights, *indices.shape);
+  check_overlap(name, weights, out, in_place::refused);
+}
+
+// `weights` may be null.
+void reduce_bags(const char* name, reduction operation, backend on, const input& table,
+                 const input& indices, const input& offsets, const input* weights,
+                 const output& out, index_mode mode) {
+  const operand source("table", table);
+  const operand positions("indices", indices);
+  const operand cuts("offsets", offsets);
+  const operand target("out", out);
+  const operand factors = weights != nullptr ? operand("weights", *weights) : source;
+  for (const operand& array : {source, positions, cuts, target}) check_pointer(name, array);
+  check_some_axis(name, source);
+  const chosen_axis axis(name, source, 0);
+  check_integers(name, positions);
+  check_one_axis(name, positions);
+  if (weights != nullptr) check_weights(name, factors, source, positions, target);
+  const std::int64_t bags = check_offsets_and_output(name, operation, source, axis, cuts, target);
+  check_overlap(name, positions, target, in_place::refused);
+  const axis_split split = axis.split();
+  if (split.length == 0 && indices.shape.size() > 0 && out.shape.size() > 0 &&
+      !allows_no_row(mode)) {
+    fail(error_code::index, name, "`table` of shape ", table.shape, " has no items to take");
+  }
+  const bool raises = mode == index_mode::raise;
+
+  std::optional<gpu_call> call = open_call(name, on, {source, positions, cuts, factors, target});
+  if (call && raises) check_can_wait(name, *call, "clip, wrap, fill or skip");
+  if (out.shape.size() == 0) return;
+  const index_list rows(indices.data, indices.type, indices.shape.size(), split.length, mode);
+  if (raises) {
+    const auto bad = call ? on_gpu::first_bad_index(*call, rows)
+                          : on_cpu::first_bad_index(std::get<cpu>(on), rows);
+    if (bad) refuse_index(name, *bad, indices.type, split.length);
+  }
+  run(name, on, call,
+      {.reduce = {operation, table.data, out.data, table.type, out.type, split},
+       .offsets = offsets.data,
+       .offset_type = offsets.type,
+       .segments = bags,
+       .raises = raises,
+       .bags = bag_contents{rows, weights != nullptr ? weights->data : nullptr}});
 }
 
 }  // namespace
 }  // namespace detail
 
-void segment_sum(detail::backend on, const detail::input& values, const detail::input& offsets,
-                 const detail::output& out, const segment_options& options) {
-  detail::reduce_segments("segment_sum", detail::reduction::sum, on, values, offsets, out, options);
+using namespace detail;
+
+void segment_sum(backend on, const input& values, const input& offsets, const output& out,
+                 const segment_options& options) {
+  reduce_segments("segment_sum", reduction::sum, on, values, offsets, out, options);
 }
 
-void segment_min(detail::backend on, const detail::input& values, const detail::input& offsets,
-                 const detail::output& out, const segment_options& options) {
-  detail::reduce_segments("segment_min", detail::reduction::min, on, values, offsets, out, options);
+void segment_mean(backend on, const input& values, const input& offsets, const output& out,
+                  const segment_options& options) {
+  reduce_segments("segment_mean", reduction::mean, on, values, offsets, out, options);
 }
 
-void segment_max(detail::backend on, const detail::input& values, const detail::input& offsets,
-                 const detail::output& out, const segment_options& options) {
-  detail::reduce_segments("segment_max", detail::reduction::max, on, values, offsets, out, options);
+void segment_min(backend on, const input& values, const input& offsets, const output& out,
+                 const segment_options& options) {
+  reduce_segments("segment_min", reduction::min, on, values, offsets, out, options);
+}
+
+void segment_max(backend on, const input& values, const input& offsets, const output& out,
+                 const segment_options& options) {
+  reduce_segments("segment_max", reduction::max, on, values, offsets, out, options);
+}
+
+void bag_sum(backend on, const input& table, const input& indices, const input& offsets,
+             const output& out, const bag_options& options) {
+  reduce_bags("bag_sum", reduction::sum, on, table, indices, offsets, nullptr, out, options.mode);
+}
+
+void bag_sum(backend on, const input& table, const input& indices, const input& offsets,
+             const input& weights, const output& out, const bag_options& options) {
+  reduce_bags("bag_sum", reduction::sum, on, table, indices, offsets, &weights, out, options.mode);
+}
+
+void bag_mean(backend on, const input& table, const input& indices, const input& offsets,
+              const output& out, const bag_options& options) {
+  reduce_bags("bag_mean", reduction::mean, on, table, indices, offsets, nullptr, out, options.mode);
+}
+
+void bag_max(backend on, const input& table, const input& indices, const input& offsets,
+             const output& out, const bag_options& options) {
+  reduce_bags("bag_max", reduction::max, on, table, indices, offsets, nullptr, out, options.mode);
 }
 
 }  // namespace lanewise

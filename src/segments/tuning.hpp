@@ -3,12 +3,29 @@
 
 namespace lanewise::detail::on_gpu {
 
-// One wave of blocks, since each starts with a search. Prefetching the next tile was slower.
+// One wave of blocks, since each starts with a search. Prefetching the next tile's items is slower.
 struct segment_tuning {
-  static constexpr int threads = 256;
-  static constexpr int blocks_per_multiprocessor = 5;  // 6 would spill
+  static constexpr int threads = 128;
+  static constexpr int blocks_per_multiprocessor = 10;  // 12 would spill
+  static constexpr int packets_per_thread = 5;
+  static constexpr int turns_in_flight = 2;
   static constexpr int segment_cost_bytes = 16;
-  static constexpr int most_single_items = 7;
+};
+
+// One wave here too. Small blocks wait less at their barriers.
+struct row_tuning {
+  static constexpr int threads = 128;
+  static constexpr int blocks_per_multiprocessor = 5;  // 6 would spill
+  static constexpr int rows_in_flight = 8;
+  static constexpr int offsets_in_flight = 3;
+  static constexpr int members_in_flight = 4;
+  static constexpr int most_listed_steps = 1024;
+};
+
+// Enclosures take four times the registers, and their additions need more warps to hide behind.
+struct exact_row_tuning : row_tuning {
+  static constexpr int blocks_per_multiprocessor = 6;
+  static constexpr int rows_in_flight = 4;
 };
 
 }  // namespace lanewise::detail::on_gpu

@@ -1,5 +1,6 @@
 #include "tests/support/backends.hpp"
 #include "tests/support/cases.hpp"
+#include "tests/support/indices.hpp"
 
 #include <limits>
 
@@ -7,17 +8,6 @@ namespace lanewise::test {
 namespace {
 
 using testing::ElementsAre;
-
-constexpr std::array all_modes{index_mode::raise, index_mode::wrap, index_mode::clip,
-                               index_mode::fill};
-
-// In 128 bits, so that no index is a special case.
-std::optional<std::int64_t> reference_row(__int128 index, std::int64_t length, index_mode mode) {
-  if (mode == index_mode::wrap) return (index % length + length) % length;
-  if (mode == index_mode::clip) return std::clamp<__int128>(index, 0, length - 1);
-  if (index < -length || index >= length) return std::nullopt;
-  return index < 0 ? index + length : index;
-}
 
 template <class T, class Index>
 std::vector<T> reference_gather(const std::vector<T>& table, const axis_case& shape,
@@ -58,7 +48,7 @@ class Gather : public on_each_backend {
 
   template <class T, class Index>
   void check(const axis_case& shape, std::int64_t count, bool aligned) {
-    const index_mode mode = all_modes[static_cast<std::size_t>(random_.between(0, 3))];
+    const index_mode mode = random_.one_of(all_modes);
     SCOPED_TRACE(testing::Message()
                  << sizeof(T) << "-byte items, " << count << " indices of " << sizeof(Index)
                  << " bytes, " << shape << ", mode " << static_cast<int>(mode));

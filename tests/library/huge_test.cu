@@ -175,6 +175,73 @@ TEST_P(HugeArrays, Segments) {
               ElementsAre(pattern_sum(128), pattern_sum(count) - pattern_sum(128) - last, last));
 }
 
+TEST_P(HugeArrays, SegmentsOfRowsAndBags) {
+  constexpr std::int64_t width = 128;
+  constexpr std::int64_t rows = two_to_32 / width + 1;
+  const view items{patterned(reserve(rows * width), rows * width).data(), {rows, width}};
+  const auto sums = output<std::uint64_t>(2 * width);
+  segment_sum(on(), items, input<int>({0, rows - 1, rows}), sums);
+  EXPECT_EQ(sums.read()[5], rows / 2 * (6 + 7));
+  EXPECT_EQ(sums.read()[width + 5], 8);
+  bag_sum(on(), items, input<int>({-1, 0, rows / 2}), input<int>({0, 1, 3}), sums);
+  EXPECT_EQ(sums.read()[5], 8);
+  EXPECT_EQ(sums.read()[width + 5], 6 + 7);
+
+  // The bytes as indices, into a table whose rows are their own numbers.
+  std::vector<std::uint8_t> numbers(129);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto last = output<std::uint64_t>(1);
+  bag_sum(on(), input(numbers), view{items.data(), items.size()},
+          input<std::int64_t>({two_to_32 - 128, items.size()}), last);
+  EXPECT_THAT(last.read(), ElementsAre(pattern_sum(256)));
+}
+
+TEST_P(HugeArrays, ScatterInto) {
+  const view items = patterned(reserve(two_to_32 + 2), two_to_32 + 2);
+  const auto places = input<std::int64_t>({two_to_31, two_to_32, -2});
+  scatter_add(on(), items, places, input<std::uint8_t>({1, 2, 3}), items);
+  expect_windows(items, [](std::int64_t i) {
+    return pattern{}(i) + (i == two_to_31 ? 1 : 0) + (i == two_to_32 ? 5 : 0);
+  });
+
+  const view halves{reinterpret_cast<float16*>(items.data()), two_to_31 + 1};
+  const auto ends = input<std::int64_t>({-1, two_to_31});
+  scatter(on(), halves, ends, input<float16>({float16(9), float16(1)}), halves);
+  scatter_add(on(), halves, ends, input<float16>({float16(2)}), halves);
+  const auto taken = output<float16>(2);
+  gather(on(), halves, ends, taken);
+  EXPECT_TRUE(same_bits(taken.read(), {float16(5), float16(5)}));
+}
+
+// On the GPU, clipping sends more than 2^32 indices to the last slot. That would take the CPU
+// minutes.
+TEST_P(HugeArrays, ScatterFrom) {
+  constexpr std::int64_t count = two_to_32 + two_to_32 / 64;
+  constexpr scatter_options clipped{.mode = index_mode::clip};
+  const std::int64_t slots = GetParam() == side::gpu ? 3 : 129;
+  const std::int64_t in_last_slot = count / 128 * (130 - slots);
+  const view indices = patterned(reserve(count), count);
+  const std::uint8_t only_zero = 0;
+  copy(GetParam(), indices.data() + count - 100, &only_zero, 1);
+  const std::int64_t displaced = slots == 3 ? 1 : 0;
+
+  const auto counts = output<std::int64_t>(slots);
+  bincount(on(), indices, counts, {.mode = clipped.mode});
+  EXPECT_EQ(counts.read().front(), 1);
+  EXPECT_EQ(counts.read().back(), in_last_slot - displaced);
+
+  const auto sums = output<float>(slots);
+  constexpr float weight = 2 - 0x1p-23F;
+  bincount(on(), indices, input<float>({weight}), sums, {.mode = clipped.mode});
+  EXPECT_EQ(sums.read().front(), weight);
+  EXPECT_EQ(sums.read().back(),
+            static_cast<float>(static_cast<double>(in_last_slot - displaced) * weight));
+
+  const auto latest = output<std::uint8_t>(slots);
+  scatter(on(), latest, indices, indices, latest, clipped);
+  EXPECT_EQ(latest.read().front(), only_zero);
+}
+
 TEST_P(HugeArrays, ExactSumOfTheLargestMantissa) {
   constexpr std::int64_t count = two_to_32 + 1001;
   const view items{reinterpret_cast<std::uint16_t*>(reserve(2 * count)), count};

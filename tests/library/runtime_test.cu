@@ -7,7 +7,9 @@
 #include <cuda_fp16.h>
 #include <cuda/atomic>
 
+#include <array>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #define ASSERT_CUDA(call) ASSERT_EQ(call, cudaSuccess)
@@ -193,6 +195,112 @@ TEST_F(Runtime, CallsOfSeveralLaunchesCanBeCaptured) {
   }
 }
 
+// Every index is 1. Each call adds to or replaces its own slot 1, in tables for each kind of
+// kernel.
+struct indexed_calls {
+  static constexpr std::int64_t width = 32;
+  static constexpr std::int64_t rows = count / width;
+  static constexpr index_mode mode = index_mode::skip;
+
+  void queue(gpu on) const {
+    scatter_add(on, small, indices, halves, small, {.mode = mode});
+    scatter_add(on, large, indices, halves, large, {.mode = mode});
+    scatter_add(on, wide.as({2, width}), indices.as(rows), halves, wide.as({2, width}),
+                {.axis = 0, .mode = mode});
+    scatter(on, assigned, indices, indices, assigned, {.mode = mode});
+    bincount(on, indices, counts, {.mode = mode});
+    bag_mean(on, wide.as({2, width}), indices, offsets, means.as(width), {.mode = mode});
+    segment_mean(on, halves.as({rows, width}), offsets, view{means.data() + width, width},
+                 {.mode = mode});
+    mean(on, halves, view{means.data() + 2 * width, 1});
+  }
+
+  void expect_done(std::int64_t times) const {
+    EXPECT_EQ(small.read()[1], times * count / 2);
+    EXPECT_EQ(large.read()[1], times * count / 2);
+    EXPECT_EQ(assigned.read()[1], 1);
+    EXPECT_THAT(counts.read(), ElementsAre(0, count));
+    std::vector expected(2 * width + 1, 0.5F);
+    std::fill_n(expected.begin(), width, static_cast<float>(times * rows) / 2);
+    EXPECT_TRUE(same_bits(means.read(), expected));
+  }
+
+  array<int> indices = filled(1);
+  array<int> offsets{side::gpu, {0, rows}};
+  array<float> halves{side::gpu, std::vector(count, 0.5F)};
+  array<float> small{side::gpu, std::vector<float>(2)};
+  array<float> large{side::gpu, std::vector<float>(count)};
+  array<float> wide{side::gpu, std::vector<float>(2 * width)};
+  array<int> assigned = filled(0);
+  array<std::int64_t> counts = results(2);
+  array<float> means{side::gpu, poisoned<float>(2 * width + 1)};
+};
+
+TEST_F(Runtime, ScattersBagsAndMeansCanBeCaptured) {
+  const auto stream = make_stream();
+  const gpu on{stream.get()};
+  const indexed_calls calls;
+  const auto graph = capture(on.stream, [&] {
+    EXPECT_TRUE(
+        throws(error_code::capture, "skip", [&] { bincount(on, calls.indices, calls.counts); }));
+    EXPECT_TRUE(throws(error_code::capture, "skip", [&] {
+      bag_sum(on, calls.halves, calls.indices, calls.offsets, calls.means.as(1));
+    }));
+    calls.queue(on);
+  });
+  for (std::int64_t replay = 1; replay <= 2; ++replay) {
+    ASSERT_CUDA(cudaGraphLaunch(graph.get(), on.stream));
+    calls.expect_done(replay);
+  }
+}
+
+// What a graph of the calls would allocate. They do not run.
+std::size_t scratch_of(const std::function<void(gpu)>& calls) {
+  const auto stream = make_stream();
+  EXPECT_EQ(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  calls(gpu{stream.get()});
+  cudaGraph_t graph = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(stream.get(), &graph), cudaSuccess);
+  std::array<cudaGraphNode_t, 64> nodes{};
+  std::size_t node_count = nodes.size();
+  EXPECT_EQ(cudaGraphGetNodes(graph, nodes.data(), &node_count), cudaSuccess);
+  std::size_t bytes = 0;
+  for (cudaGraphNode_t node : std::span(nodes).first(node_count)) {
+    cudaGraphNodeType type{};
+    cudaMemAllocNodeParams allocation{};
+    EXPECT_EQ(cudaGraphNodeGetType(node, &type), cudaSuccess);
+    if (type != cudaGraphNodeTypeMemAlloc) continue;
+    EXPECT_EQ(cudaGraphMemAllocNodeGetParams(node, &allocation), cudaSuccess);
+    bytes += allocation.bytesize;
+  }
+  cudaGraphDestroy(graph);
+  return bytes;
+}
+
+TEST_F(Runtime, ScattersKeepToTheScratchThatTheManualStates) {
+  constexpr std::int64_t most = 1 << 21;
+  constexpr std::int64_t kib = 1024;
+  int multiprocessors = 0;
+  ASSERT_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  const array<int> indices{side::gpu, std::vector(most, 0)};
+  const array<double> values{side::gpu, std::vector(most, 0.0)};
+  const array<double> table{side::gpu, std::vector(most, 0.0)};
+  for (const std::int64_t width : {1, 3, 8, 1000}) {
+    for (const std::int64_t rows : {std::int64_t{1}, most / width}) {
+      for (const std::int64_t picks : {std::int64_t{10}, most / width}) {
+        const std::size_t bytes = scratch_of([&](gpu on) {
+          bincount(on, view{indices.data(), picks}, view{values.data(), {picks, width}},
+                   view{table.data(), {rows, width}}, {.mode = index_mode::clip});
+        });
+        const std::int64_t stated =
+            width < 6 ? 24 * picks * width + rows * width / 32 + 256 * kib * multiprocessors
+                      : 64 * picks + picks * width + 64 * kib * multiprocessors;
+        EXPECT_LE(bytes, stated) << picks << " rows of " << width << " into " << rows;
+      }
+    }
+  }
+}
+
 TEST_F(Runtime, UnderCaptureTellsTheGraphsOwnMemoryFromTheHosts) {
   const auto stream = make_stream();
   const gpu on{stream.get()};
@@ -251,18 +359,22 @@ TEST_F(Asynchrony, QueuedCallsNeverWaitForTheStream) {
   const auto stream = make_stream();
   const auto items = filled(1);
   const auto totals = results(3);
+  const indexed_calls indexed;
   const auto queue_calls = [&] {
     sum(gpu{stream.get()}, items, totals.as(1));
     sum(gpu{stream.get()}, items.as({count / 2, 2}), view{totals.data() + 1, 2}, {.axis = 0});
   };
   queue_calls();  // loading a module may wait
+  indexed.queue(gpu{stream.get()});
   int* flags = nullptr;
   ASSERT_CUDA(cudaMallocHost(&flags, 2 * sizeof(int)));
   flags[0] = flags[1] = 0;
   hold_stream<<<1, 1, 0, stream.get()>>>(flags);
   for (int call = 0; call < 50; ++call) queue_calls();
+  indexed.queue(gpu{stream.get()});
   cuda::atomic_ref(flags[0]).store(1);
   EXPECT_THAT(totals.read(), ElementsAre(count, count / 2, count / 2));
+  indexed.expect_done(2);
   EXPECT_EQ(flags[1], 0);
   ASSERT_CUDA(cudaFreeHost(flags));
 }

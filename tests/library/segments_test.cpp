@@ -219,7 +219,7 @@ TEST_P(Segments, BadArgumentsThrowBeforeAnythingIsWritten) {
   const auto cuts = input<int>({0, 1, 4});
   const auto out = output<float>(2);
   EXPECT_TRUE(throws(error_code::shape, "expected one axis",
-                     [&] { segment_sum(on(), in.as({2, 2}), cuts, out); }));
+                     [&] { segment_sum(on(), in, cuts.as({3, 1}), out); }));
   EXPECT_TRUE(
       throws(error_code::shape, "one item fewer", [&] { segment_sum(on(), in, cuts.as(2), out); }));
   EXPECT_TRUE(throws(error_code::shape, "`offsets` is empty",

@@ -51,6 +51,39 @@ class Threads : public testing::Test {
   const std::vector<int> ones_ = std::vector(count, 1);
 };
 
+TEST_F(Threads, ScattersAndBagsHaveTheSameBitsOnAnyNumber) {
+  constexpr std::int64_t slots = 100'000;
+  generator random(8);
+  std::vector<float> items;
+  std::vector<int> indices;
+  for (std::int64_t i = 0; i < count / 4; ++i) {
+    items.push_back(std::ldexp(std::sin(static_cast<float>(i)), static_cast<int>(i % 70)));
+    indices.push_back(static_cast<int>(random.between(0, slots >> random.between(0, 18))));
+  }
+  const auto results_on = [&](cpu on) {
+    std::vector<float> table(slots);
+    std::vector<float> results;
+    const auto keep = [&] { results.insert(results.end(), table.begin(), table.end()); };
+    for (const auto call : {scatter_add, scatter_min, scatter}) {
+      for (const shape& extents : {shape{50, 1}, shape{slots, 1}, shape{slots / 20, 20}}) {
+        const view own{table.data(), extents};
+        call(on, own, view{indices.data(), std::ssize(items) / extents[1]}, items, own,
+             {.axis = 0, .mode = index_mode::wrap});
+        keep();
+      }
+    }
+    const std::array<std::int64_t, 4> offsets{0, 7, count / 5, count / 4};
+    bag_sum(on, view{items.data(), {slots, 3}}, indices, offsets, view{table.data(), 9},
+            {.mode = index_mode::skip});
+    keep();
+    return results;
+  };
+  const std::vector<float> alone = results_on({.threads = 1});
+  with_five_threads([&] {
+    for (const int threads : {0, 3}) EXPECT_TRUE(same_bits(results_on({threads}), alone));
+  });
+}
+
 TEST_F(Threads, SumsHaveTheSameBitsOnAnyNumber) {
   std::vector<float> items;
   for (std::int64_t i = 0; i < count; ++i) items.push_back(std::sin(static_cast<float>(i)) * 1e3F);

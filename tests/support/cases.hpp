@@ -74,6 +74,10 @@ class generator {
   }
 
   bool one_in(std::int64_t chances) { return between(1, chances) == 1; }
+  template <class Choices>
+  auto one_of(const Choices& choices) {
+    return std::data(choices)[between(0, std::ssize(choices) - 1)];
+  }
   std::size_t offset() { return one_in(3) ? 0 : bits_() % 37; }
 
   // Every bit pattern can occur: for floats, NaNs and subnormals too.

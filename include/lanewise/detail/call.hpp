@@ -57,6 +57,7 @@ class LANEWISE_API gpu_call {
   [[nodiscard]] std::int64_t multiprocessors() const;
   [[nodiscard]] std::int64_t resident_threads() const;  // the most that the GPU holds at once
   [[nodiscard]] std::int64_t l2_bytes() const;
+  [[nodiscard]] std::int64_t most_shared_bytes() const;  // that one block may ask for
   [[nodiscard]] bool capturing() const;
 
   // Memory for the work that this call queues; given back in stream order.

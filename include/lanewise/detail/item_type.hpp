@@ -28,6 +28,10 @@ struct item_type {
   std::size_t bytes;
   std::size_t alignment;
 
+  [[nodiscard]] constexpr bool is_float() const {
+    return kind == item_kind::ieee_float || kind == item_kind::brain_float;
+  }
+
   friend bool operator==(const item_type&, const item_type&) = default;
 };
 

@@ -1,12 +1,13 @@
-// Reduces segments in two launches. In the first, each block streams its share of the items through
-// shared memory, and its threads take turns at the segments. The second finishes those that cross
-// from one block to another.
+// Reduces segments of single items in two launches. In the first, each block streams an equal share
+// of the work through shared memory, and its threads take turns at the segments. The second
+// finishes those that cross from one block to another.
 #pragma once
 
 #include "gpu/overlap.cuh"
+#include "gpu/read_back.cuh"
 #include "gpu/residency.hpp"
 #include "segments/cursor.cuh"
-#include "segments/range_tree.cuh"
+#include "segments/item_tile.cuh"
 
 #include <algorithm>
 
@@ -63,39 +64,42 @@ __global__ void __launch_bounds__(Tuning::threads,
                                   at_most_resident(Tuning::blocks_per_multiprocessor,
                                                    Tuning::threads))
     reduce_shares_kernel(const __grid_constant__ segment_job<Reducer> job) {
-  using tree_type = range_tree<Reducer, Tuning>;
-  __shared__ tree_type tree;
+  using tile_type = item_tile<Reducer, Tuning>;
+  __shared__ tile_type tile;
   __shared__ share own;
   __shared__ offset_check found;
   let_next_kernel_start();
   if (threadIdx.x == 0) found = {none_bad, false};
+  tile.clear();
   find_share(job, own);
   const Reducer& reducer = job.reducer;
   const auto items = static_cast<int>(own.to.item - own.base);
   const auto last_turn = static_cast<int>(own.to.segment - own.from.segment);
   const std::int64_t first_segment = own.from.segment;
 
-  segment_cursor<Offset, Tuning::threads> cursor(job.offsets, job.segments, own, found);
-  long_chain<Reducer> earlier(reducer);  // of the cursor's segment, in earlier tiles
-  for (int start = 0; start == 0 || start < items; start += tree_type::capacity) {
-    const int stop = ::min(items, start + tree_type::capacity);
-    tree.build(reducer, job.in, own.base + start, stop - start);
-    for (; cursor.turn <= last_turn && cursor.first <= stop; cursor.advance()) {
-      auto result =
-          tree.reduce(reducer, ::max(cursor.first, start) - start, ::min(cursor.end, stop) - start);
-      if (cursor.first <= start || cursor.end > stop || cursor.turn == 0 ||
-          cursor.turn == last_turn) [[unlikely]] {
-        earlier.add(reducer, result);
-        if (cursor.end > stop) break;
-        result = earlier.value();
-        earlier = long_chain<Reducer>(reducer);
-        if (cursor.turn == 0 || cursor.turn == last_turn) {
-          (cursor.turn == last_turn ? job.ends[blockIdx.x].tail : job.ends[blockIdx.x].head) =
-              result;
-          continue;
-        }
+  segment_cursor<Offset, Tuning> cursor(job.offsets, job.segments, own, found);
+  long_chain<Reducer> open(reducer);
+  const int segments_per_tile = last_turn / (items / tile_type::capacity + 1);
+  for (int start = 0; start == 0 || start < items; start += tile_type::capacity) {
+    const int stop = ::min(items, start + tile_type::capacity);
+    tile.start_loading(job.in, own.base + start, stop - start);
+    cursor.prefetch(segments_per_tile);
+    cursor.look_ahead(stop, [&](int first, int end) {
+      if (first >= start) tile.note_segment(first - start, end - start);
+    });
+    tile.scan(reducer, stop - start, open);
+    for (; cursor.turn <= last_turn && cursor.end <= stop; cursor.advance()) {
+      const bool is_empty = cursor.end <= ::max(cursor.first, start);
+      const auto total = is_empty
+                             ? reducer.identity()
+                             : tile.total_of(reducer, cursor.first - start, cursor.end - start);
+      const bool is_shared_with_neighbour = cursor.turn == 0 || cursor.turn == last_turn;
+      if (is_shared_with_neighbour) [[unlikely]] {
+        auto& loose = job.ends[blockIdx.x];
+        (cursor.turn == last_turn ? loose.tail : loose.head) = total;
+      } else {
+        reducer.store(first_segment + cursor.turn, total);
       }
-      reducer.store(first_segment + cursor.turn, result);
     }
     __syncthreads();
   }
@@ -153,7 +157,7 @@ template <class Tuning, class Reducer, class Item = typename Reducer::item>
 const std::uint64_t* reduce_segments(gpu_call& call, const Reducer& reducer,
                                      const segment_problem& problem) {
   using ends = loose_ends<typename Reducer::partial>;
-  constexpr std::int64_t tile_items = range_tree<Reducer, Tuning>::capacity;
+  constexpr std::int64_t tile_items = item_tile<Reducer, Tuning>::capacity;
   constexpr std::int64_t longest_share = INT32_MAX / 2;
   const readable_array<Item> in{static_cast<const Item*>(problem.reduce.in),
                                 problem.reduce.split.length};
