@@ -13,11 +13,21 @@ __all__ = [
     "__version__",
     "argmax",
     "argmin",
+    "bag_max",
+    "bag_mean",
+    "bag_sum",
+    "bincount",
     "exact_sum",
     "flip",
     "max",
+    "mean",
     "min",
+    "scatter",
+    "scatter_add",
+    "scatter_max",
+    "scatter_min",
     "segment_max",
+    "segment_mean",
     "segment_min",
     "segment_sum",
     "sum",
@@ -33,10 +43,11 @@ _Array = TypeVar("_Array", bound=_HasShape)
 _Host: TypeAlias = npt.NDArray[Any] | np.generic | Sequence[Any] | complex
 _HostOut: TypeAlias = npt.NDArray[Any] | None
 _Integers: TypeAlias = _HasShape | Sequence[Any] | int
+_Values: TypeAlias = _HasShape | Sequence[Any] | complex
 _Axis: TypeAlias = SupportsIndex | None
 _Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
-_IndexMode: TypeAlias = Literal["raise", "wrap", "clip", "fill"]
-_OffsetMode: TypeAlias = Literal["raise", "clip"]
+_IndexMode: TypeAlias = Literal["raise", "wrap", "clip", "fill", "skip"]
+_OffsetMode: TypeAlias = Literal["raise", "clip", "skip"]
 
 @overload
 def take(
@@ -101,26 +112,234 @@ def argmax(
     a: _Array, axis: _Axis = None, out: _Array | None = None, *, keepdims: bool = False
 ) -> _Array: ...
 @overload
+def mean(a: _Host, axis: _Axes = None, *, out: _HostOut = None, keepdims: bool = False) -> Any: ...
+@overload
+def mean(
+    a: _Array, axis: _Axes = None, *, out: _Array | None = None, keepdims: bool = False
+) -> _Array: ...
+@overload
 def segment_sum(
-    values: _Host, offsets: _Integers, out: _HostOut = None, mode: _OffsetMode = "raise"
+    values: _Host,
+    offsets: _Integers,
+    out: _HostOut = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
 ) -> Any: ...
 @overload
 def segment_sum(
-    values: _Array, offsets: _Integers, out: _Array | None = None, mode: _OffsetMode = "raise"
+    values: _Array,
+    offsets: _Integers,
+    out: _Array | None = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> _Array: ...
+@overload
+def segment_mean(
+    values: _Host,
+    offsets: _Integers,
+    out: _HostOut = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> Any: ...
+@overload
+def segment_mean(
+    values: _Array,
+    offsets: _Integers,
+    out: _Array | None = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
 ) -> _Array: ...
 @overload
 def segment_min(
-    values: _Host, offsets: _Integers, out: _HostOut = None, mode: _OffsetMode = "raise"
+    values: _Host,
+    offsets: _Integers,
+    out: _HostOut = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
 ) -> Any: ...
 @overload
 def segment_min(
-    values: _Array, offsets: _Integers, out: _Array | None = None, mode: _OffsetMode = "raise"
+    values: _Array,
+    offsets: _Integers,
+    out: _Array | None = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
 ) -> _Array: ...
 @overload
 def segment_max(
-    values: _Host, offsets: _Integers, out: _HostOut = None, mode: _OffsetMode = "raise"
+    values: _Host,
+    offsets: _Integers,
+    out: _HostOut = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
 ) -> Any: ...
 @overload
 def segment_max(
-    values: _Array, offsets: _Integers, out: _Array | None = None, mode: _OffsetMode = "raise"
+    values: _Array,
+    offsets: _Integers,
+    out: _Array | None = None,
+    mode: _OffsetMode = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> _Array: ...
+@overload
+def bag_sum(
+    table: _Host,
+    indices: _Integers,
+    offsets: _Integers,
+    weights: _Values | None = None,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def bag_sum(
+    table: _Array,
+    indices: _Integers,
+    offsets: _Integers,
+    weights: _Values | None = None,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def bag_mean(
+    table: _Host,
+    indices: _Integers,
+    offsets: _Integers,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def bag_mean(
+    table: _Array,
+    indices: _Integers,
+    offsets: _Integers,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def bag_max(
+    table: _Host,
+    indices: _Integers,
+    offsets: _Integers,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def bag_max(
+    table: _Array,
+    indices: _Integers,
+    offsets: _Integers,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def scatter(
+    a: _Host,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def scatter(
+    a: _Array,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def scatter_add(
+    a: _Host,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def scatter_add(
+    a: _Array,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def scatter_min(
+    a: _Host,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def scatter_min(
+    a: _Array,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def scatter_max(
+    a: _Host,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def scatter_max(
+    a: _Array,
+    indices: _Integers,
+    values: _Values,
+    axis: _Axis = None,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def bincount(
+    indices: _Integers,
+    length: SupportsIndex,
+    weights: npt.NDArray[Any],
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def bincount(
+    indices: _Host,
+    length: SupportsIndex,
+    weights: _Host | None = None,
+    out: _HostOut = None,
+    mode: _IndexMode = "raise",
+) -> Any: ...
+@overload
+def bincount(
+    indices: _Array,
+    length: SupportsIndex,
+    weights: Sequence[Any] | float | None = None,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
+) -> _Array: ...
+@overload
+def bincount(
+    indices: _Integers,
+    length: SupportsIndex,
+    weights: _Array,
+    out: _Array | None = None,
+    mode: _IndexMode = "raise",
 ) -> _Array: ...

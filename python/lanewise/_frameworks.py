@@ -19,6 +19,19 @@ Array = Any
 Shape = tuple[int, ...]
 
 PER_THREAD_STREAM = 2  # cudaStreamPerThread
+# The binary digits of each, and the exponent that frexp gives its least normal number.
+FLOAT_FORMATS = {
+    "float16": (11, -13),
+    "bfloat16": (8, -125),
+    "float32": (24, -125),
+    "float64": (53, -1021),
+}
+GREATEST_FLOATS = {
+    "float16": 65504.0,
+    "bfloat16": float.fromhex("0x1.fep127"),
+    "float32": float.fromhex("0x1.fffffep127"),
+    "float64": sys.float_info.max,
+}
 
 
 def no_plain_memory() -> TypeError:
@@ -72,6 +85,17 @@ class Framework(ABC):
     def upload(self, like: Array, values: Array) -> Array:
         """Copies a NumPy array to the GPU that holds `like`."""
         raise NotImplementedError
+
+    def filled(self, like: Array, values: Array) -> Array:
+        """A NumPy array's items, with the dtype and device of `like`.
+
+        One with no axes goes to a GPU as a kernel's argument, which needs no waiting.
+        """
+        return np.asarray(values, like.dtype)
+
+    def in_default_float(self, result: Array) -> Array:
+        """For a result whose dtype no array of the caller's has chosen."""
+        return result
 
     def current_stream(self, gpu: int) -> int:
         raise NotImplementedError
@@ -186,6 +210,11 @@ class PyTorch(Framework):
     def upload(self, like: Array, values: Array) -> Array:
         return self.torch.tensor(values, device=like.device)
 
+    def filled(self, like: Array, values: Array) -> Array:
+        if values.ndim == 0:
+            return like.new_full((), values.item())
+        return self.torch.tensor(values, dtype=like.dtype, device=like.device)
+
 
 class CuPy(Framework):
     """The compiled module has made the array's GPU the current one."""
@@ -210,6 +239,10 @@ class CuPy(Framework):
 
     def upload(self, like: Array, values: Array) -> Array:
         return self.cupy.asarray(values)
+
+    def filled(self, like: Array, values: Array) -> Array:
+        items = super().filled(like, values)
+        return self.upload(like, items) if items.ndim else self.cupy.full((), items[()], like.dtype)
 
     def current_stream(self, gpu: int) -> int:
         return int(self.cupy.cuda.get_current_stream(gpu).ptr)
@@ -270,6 +303,14 @@ class Jax(Framework):
         with self.jax.enable_x64(True):
             return self.jax.device_put(values, *like.devices())
 
+    def filled(self, like: Array, values: Array) -> Array:
+        return self.upload(like, super().filled(like, values))
+
+    def in_default_float(self, result: Array) -> Array:
+        allowed = self.jax.dtypes.canonicalize_dtype(result.dtype)
+        is_too_wide = result.dtype.kind == "f" and allowed != result.dtype
+        return self.converted(result, allowed.name) if is_too_wide else result
+
     def current_stream(self, gpu: int) -> int:
         return PER_THREAD_STREAM
 
@@ -316,6 +357,46 @@ def as_array(value: object) -> Array:
 
 
 def as_integers(value: object) -> Array:
-    array = as_array(value)
+    array = np.asarray(value) if isinstance(value, int) else as_array(value)
     # NumPy makes floats of an empty list, and objects of integers past 64 bits.
     return array.astype(np.int64) if array.size == 0 or array.dtype.hasobject else array
+
+
+def limits_of(dtype: str) -> tuple[float, float]:
+    if dtype in GREATEST_FLOATS:
+        return -GREATEST_FLOATS[dtype], GREATEST_FLOATS[dtype]
+    return (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def nearest_floats(array: Array, dtype: str) -> Array:
+    """Rounds once, and keeps float64. PyTorch would round to a half type by way of float32."""
+    digits, least_exponent = FLOAT_FORMATS[dtype]
+    last_place = np.maximum(np.frexp(array)[1], least_exponent) - digits
+    return np.asarray(np.ldexp(np.rint(np.ldexp(array, -last_place)), last_place))
+
+
+def as_values(value: object, dtype: str | None, argument: str) -> Array:
+    """A number or a list as a NumPy array whose items all fit `dtype`, if that is a number's."""
+    array = np.asarray(value) if isinstance(value, int) else as_array(value)
+    if dtype is None or array.size == 0:
+        return array
+    takes_floats = dtype in GREATEST_FLOATS
+    if array.dtype.name == "bfloat16":
+        array = array.astype(np.float64)
+    # NumPy makes floats of a list that has both small integers and those that need uint64.
+    exact = np.asarray(value, object) if array.dtype.kind == "f" and not takes_floats else array
+    if exact.dtype.hasobject and all(isinstance(item, int) for item in exact.flat):
+        array = exact
+    elif array.dtype.kind not in ("biuf" if takes_floats else "biu"):
+        expected = "real numbers" if takes_floats else "integers"
+        raise TypeError(
+            f"lanewise: `{argument}` holds {array.dtype}; expected {expected}, for dtype {dtype}"
+        )
+    if takes_floats:
+        array = array.astype(np.float64)
+    finite = array[np.isfinite(array)] if takes_floats else array
+    least, greatest = limits_of(dtype)
+    for item in np.asarray(finite.min(initial=0)).item(), np.asarray(finite.max(initial=0)).item():
+        if not least <= (nearest_floats(item, dtype) if takes_floats else item) <= greatest:
+            raise OverflowError(f"lanewise: `{argument}` holds {item}, which does not fit {dtype}")
+    return nearest_floats(array, dtype) if takes_floats else array.astype(dtype)

@@ -23,7 +23,8 @@ def take(
         mode: What an index out of range does. "raise" raises IndexError, and leaves `out`
             unspecified; on a GPU it waits for the stream, so a CUDA graph cannot capture it. "wrap"
             takes it modulo the length, "clip" takes the nearest end, and "fill" gives zero.
-            Negative indices count from the end, except that "clip" makes them 0.
+            Negative indices count from the end, except that "clip" makes them 0, and that "skip"
+            takes them for padding: they give zero, as do those past the end.
     """
     return core.take(a, indices, axis, out, mode)
 
@@ -42,6 +43,14 @@ def sum(a: Array, axis: Axes = None, *, out: Array = None, keepdims: bool = Fals
     Integers add in 64 bits and wrap. Half types add in float32. A wider float `out` widens the sum.
     """
     return core.sum(a, axis, out, keepdims)
+
+
+def mean(a: Array, axis: Axes = None, *, out: Array = None, keepdims: bool = False) -> Array:
+    """The mean along one axis, several or all, as numpy.mean, except that an empty mean is 0.
+
+    Integers and bools give float64. Half types add in float32. A wider float `out` widens the sum.
+    """
+    return core.mean(a, axis, out, keepdims)
 
 
 def exact_sum(a: Array, axis: Axes = None, *, out: Array = None, keepdims: bool = False) -> Array:
@@ -72,23 +81,170 @@ def argmax(a: Array, axis: Axis = None, out: Array = None, *, keepdims: bool = F
     return core.argmax(a, axis, out, keepdims)
 
 
-def segment_sum(values: Array, offsets: Array, out: Array = None, mode: str = "raise") -> Array:
+def segment_sum(
+    values: Array,
+    offsets: Array,
+    out: Array = None,
+    mode: str = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> Array:
     """The sum of `values[offsets[i] : offsets[i + 1]]` for each i, with the types of `sum`.
 
     Args:
-        values: An array of one axis.
         offsets: Integers that never decrease, one more than there are segments.
         mode: What offsets that decrease or leave the array do. "raise" raises IndexError; on a GPU
-            it waits for the stream. "clip" leaves their segments' results unspecified.
+            it waits for the stream. "clip" and "skip" leave their segments' results unspecified.
+        axis: The one that the offsets cut. In the result, it counts the segments.
     """
-    return core.segment_sum(values, offsets, out, mode)
+    return core.segment_sum(values, offsets, out, mode, axis)
 
 
-def segment_min(values: Array, offsets: Array, out: Array = None, mode: str = "raise") -> Array:
+def segment_mean(
+    values: Array,
+    offsets: Array,
+    out: Array = None,
+    mode: str = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> Array:
+    """Like segment_sum, with the types of `mean`. An empty segment gives 0."""
+    return core.segment_mean(values, offsets, out, mode, axis)
+
+
+def segment_min(
+    values: Array,
+    offsets: Array,
+    out: Array = None,
+    mode: str = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> Array:
     """Like segment_sum, for the least item. An empty segment gives +inf or the type's maximum."""
-    return core.segment_min(values, offsets, out, mode)
+    return core.segment_min(values, offsets, out, mode, axis)
 
 
-def segment_max(values: Array, offsets: Array, out: Array = None, mode: str = "raise") -> Array:
+def segment_max(
+    values: Array,
+    offsets: Array,
+    out: Array = None,
+    mode: str = "raise",
+    *,
+    axis: SupportsIndex = 0,
+) -> Array:
     """Like segment_sum, for the greatest item. An empty one gives -inf or the type's minimum."""
-    return core.segment_max(values, offsets, out, mode)
+    return core.segment_max(values, offsets, out, mode, axis)
+
+
+def bag_sum(
+    table: Array,
+    indices: Array,
+    offsets: Array,
+    weights: Array = None,
+    out: Array = None,
+    mode: str = "raise",
+) -> Array:
+    """`segment_sum(take(table, indices, 0), offsets)`, with no array in between.
+
+    Args:
+        indices: Integers of one axis, which name rows of `table`.
+        offsets: Where each bag starts in `indices`, and then where the last one ends.
+        weights: A factor for each index. They have the dtype of `table`, which must be a float.
+        mode: What an index out of range does, as in `take`. Under "skip" it takes no part in its
+            bag, and under "fill" it is a row of zeros. A bad offset raises IndexError under
+            "raise", and is clipped under any other mode.
+    """
+    return core.bag_sum(table, indices, offsets, weights, out, mode)
+
+
+def bag_mean(
+    table: Array, indices: Array, offsets: Array, out: Array = None, mode: str = "raise"
+) -> Array:
+    """Like bag_sum, with the types of `mean`. What "skip" leaves out is not counted."""
+    return core.bag_mean(table, indices, offsets, None, out, mode)
+
+
+def bag_max(
+    table: Array, indices: Array, offsets: Array, out: Array = None, mode: str = "raise"
+) -> Array:
+    """Like bag_sum, for the greatest item. An empty bag gives -inf or the type's minimum."""
+    return core.bag_max(table, indices, offsets, None, out, mode)
+
+
+def scatter(
+    a: Array,
+    indices: Array,
+    values: Array,
+    axis: Axis = None,
+    out: Array = None,
+    mode: str = "raise",
+) -> Array:
+    """`a`, with `values` put at `indices` along an axis: the reverse of `take`.
+
+    The last of equal indices wins.
+
+    Args:
+        values: An array with the dtype of `a`, and either the shape of `take(a, indices, axis)` or
+            one item. A number or a list is converted, and raises if it does not fit.
+        axis: With None, `a` is indexed as if it were flat.
+        out: Receives the result, and has the shape and dtype of `a`. `out=a` works in place.
+        mode: What an index out of range does, as in `take`. Under "fill" and "skip" its value is
+            left out. If "raise" raises, `out` has not been written.
+    """
+    return core.scatter(a, indices, values, axis, out, mode)
+
+
+def scatter_add(
+    a: Array,
+    indices: Array,
+    values: Array,
+    axis: Axis = None,
+    out: Array = None,
+    mode: str = "raise",
+) -> Array:
+    """Like scatter, but each slot gets the true sum of its old value and all that lands on it.
+
+    Floats are rounded once, so their bits do not depend on the order or the device. Integers wrap.
+    """
+    return core.scatter_add(a, indices, values, axis, out, mode)
+
+
+def scatter_min(
+    a: Array,
+    indices: Array,
+    values: Array,
+    axis: Axis = None,
+    out: Array = None,
+    mode: str = "raise",
+) -> Array:
+    """Like scatter, for the least of the old value and all that lands on it. NaN wins."""
+    return core.scatter_min(a, indices, values, axis, out, mode)
+
+
+def scatter_max(
+    a: Array,
+    indices: Array,
+    values: Array,
+    axis: Axis = None,
+    out: Array = None,
+    mode: str = "raise",
+) -> Array:
+    """Like scatter, for the greatest of the old value and all that lands on it. NaN wins."""
+    return core.scatter_max(a, indices, values, axis, out, mode)
+
+
+def bincount(
+    indices: Array,
+    length: SupportsIndex,
+    weights: Array = None,
+    out: Array = None,
+    mode: str = "raise",
+) -> Array:
+    """How many of `indices` name each of `length` slots, as int64.
+
+    Args:
+        weights: What each index adds in place of 1, as in `scatter_add`. The result then has their
+            dtype. They have the shape of `indices`, and any further axes give each index a row.
+        mode: What an index out of range does, as in `scatter`.
+    """
+    return core.bincount(indices, length, weights, out, mode)

@@ -106,6 +106,12 @@ array array::converted(std::optional<item_type> new_type) const {
   return derived(owner->converted(object, name_or_none(new_type)));
 }
 
+array array::in_row_major_order() const {
+  const bool is_conjugated =
+      type.kind == item_kind::opaque && nb::cast<bool>(owner->is_conjugated(object));
+  return is_row_major() && !is_conjugated ? *this : converted();
+}
+
 array array::transposed(const extents& axes) const {
   return derived(owner->transposed(object, as_tuple(axes)));
 }

@@ -26,6 +26,8 @@ class array {
   [[nodiscard]] array empty_like(const extents& new_shape, std::optional<item_type> new_type) const;
   // A row-major copy. With a type, its items are native; with none, they stay as they are.
   [[nodiscard]] array converted(std::optional<item_type> new_type = std::nullopt) const;
+  // Itself, if its bytes can be moved as they lie. Otherwise a copy.
+  [[nodiscard]] array in_row_major_order() const;
   [[nodiscard]] array transposed(const extents& axes) const;
 
   [[nodiscard]] std::int64_t size() const;
@@ -33,6 +35,11 @@ class array {
   [[nodiscard]] bool is_ready() const { return is_native && is_row_major(); }  // for arithmetic
   // Both must be dense, in any order of their axes.
   [[nodiscard]] bool overlaps(const array& other) const;
+
+  // For the library, which needs it row-major.
+  [[nodiscard]] detail::input as_input(const lanewise::shape& seen_as) const {
+    return {data, type, seen_as};
+  }
 
   [[nodiscard]] std::string dtype_text() const;
   [[nodiscard]] std::string device_text() const;

@@ -48,6 +48,32 @@ axis_choice several_axes(const call& in_call, nb::handle axes, std::size_t rank)
   return chosen;
 }
 
+std::array<std::int64_t, 3> around_axis::split() const {
+  const auto along = shape.begin() + static_cast<std::ptrdiff_t>(axis);
+  return {std::reduce(shape.begin(), along, std::int64_t{1}, std::multiplies{}), *along,
+          std::reduce(along + 1, shape.end(), std::int64_t{1}, std::multiplies{})};
+}
+
+shape around_axis::with_length(std::int64_t length) const {
+  const std::array sides = split();
+  return {sides.front(), length, sides.back()};
+}
+
+extents around_axis::replaced_by(const extents& others) const {
+  const auto along = shape.begin() + static_cast<std::ptrdiff_t>(axis);
+  extents joined(shape.begin(), along);
+  joined.insert(joined.end(), others.begin(), others.end());
+  joined.insert(joined.end(), along + 1, shape.end());
+  return joined;
+}
+
+around_axis indexed_axis(const call& in_call, nb::handle axis) {
+  const array& given = in_call.first();
+  if (axis.is_none()) return {{given.size()}, 0};
+  const extents shape = given.shape.empty() ? extents{1} : given.shape;
+  return {shape, one_axis(in_call, axis, shape.size())};
+}
+
 extents row_major_order(std::size_t rank) {
   extents order(rank);
   std::iota(order.begin(), order.end(), 0);

@@ -3,6 +3,7 @@
 
 #include "python/src/call.hpp"
 
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -15,6 +16,20 @@ using axis_choice = std::vector<bool>;
 std::size_t one_axis(const call& in_call, nb::handle axis, std::size_t rank);
 // From None, which is all of them, an integer, or a sequence of integers.
 axis_choice several_axes(const call& in_call, nb::handle axes, std::size_t rank);
+
+// A row-major array, seen as [outer, length, inner] around one of its axes.
+struct around_axis {
+  extents shape;
+  std::size_t axis;
+
+  [[nodiscard]] std::array<std::int64_t, 3> split() const;
+  [[nodiscard]] lanewise::shape with_length(std::int64_t length) const;
+  // The whole shape, with these in the place of the axis.
+  [[nodiscard]] extents replaced_by(const extents& others) const;
+};
+
+// The axis of the first argument that indices name. With None, it is taken as flat.
+around_axis indexed_axis(const call& in_call, nb::handle axis);
 
 // The axes from the widest stride to the narrowest, if the array fills its memory with no gaps.
 std::optional<extents> dense_order(const array& items);

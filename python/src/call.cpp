@@ -28,6 +28,10 @@ PyObject* exception_for(error_code code) {
 
 std::string quoted(const char* argument) { return std::string("`") + argument + '`'; }
 
+std::string must_be_copied(const char* argument) {
+  return quoted(argument) + " must be copied to the GPU; pass an array that is there";
+}
+
 }  // namespace
 
 call::call(const char* function, const char* argument, nb::handle first)
@@ -42,21 +46,49 @@ call::call(const char* function, const char* argument, nb::handle first)
   backend_ = gpu{reinterpret_cast<CUstream_st*>(stream)};
 }
 
-array call::integers(const char* argument, nb::handle given) const {
+array call::integers(const char* argument, nb::handle given, bools meaning) const {
   const bool is_array = framework::of(given) != nullptr;
   array found = array_from(is_array ? nb::borrow(given) : helper("as_integers")(given));
   if (!is_integer(found.type) && found.type.kind != item_kind::boolean) {
     raise(PyExc_TypeError,
           quoted(argument) + " has dtype " + found.dtype_text() + "; expected integers");
   }
-  if (!is_array && first_.gpu != no_gpu) {
-    refuse_capture(quoted(argument) + " must be copied to the GPU; pass an array that is there");
+  if (found.type.kind == item_kind::boolean && meaning == bools::refused) {
+    raise(PyExc_TypeError, quoted(argument) + " has dtype bool; expected integers, which " +
+                               "flatnonzero makes of a mask");
+  }
+  found = ready(beside_first(argument, found, is_array), found.type);
+  if (found.type.kind == item_kind::boolean) found.type.kind = item_kind::unsigned_integer;
+  return found;
+}
+
+array call::values(const char* argument, nb::handle given) const {
+  const bool is_opaque = first_.type.kind == item_kind::opaque;
+  if (framework::of(given) == nullptr) {
+    const nb::object dtype = is_opaque ? nb::none() : nb::object(nb::str(dtype_name(first_.type)));
+    const nb::object on_host = helper("as_values")(given, dtype, argument);
+    if (nb::cast<int>(on_host.attr("ndim")) > 0) refuse_capture(must_be_copied(argument));
+    return {*first_.owner, first_.owner->filled(first_.object, on_host)};
+  }
+  array found = numbers(argument, given);
+  if (is_opaque ? found.dtype_text() != first_.dtype_text() : found.type != first_.type) {
+    raise(PyExc_TypeError, quoted(argument) + " has dtype " + found.dtype_text() + ", but " +
+                               quoted(first_name_) + " has " + first_.dtype_text() +
+                               "; convert one of them");
+  }
+  return found;
+}
+
+array call::numbers(const char* argument, nb::handle given) const {
+  return beside_first(argument, array_from(given), framework::of(given) != nullptr);
+}
+
+array call::beside_first(const char* argument, array found, bool was_an_array) const {
+  if (!was_an_array && first_.gpu != no_gpu) {
+    refuse_capture(must_be_copied(argument));
     found = array(*first_.owner, first_.owner->upload(first_.object, found.object));
   }
   check_beside_first(argument, found, /*any_kind_on_cpu=*/true);
-  if (!found.is_ready()) found = found.converted(found.type);
-  found = with_plain_bools(std::move(found));
-  if (found.type.kind == item_kind::boolean) found.type.kind = item_kind::unsigned_integer;
   return found;
 }
 
@@ -113,6 +145,12 @@ nb::object call::deliver(const array& result, const std::optional<array>& out) {
   if (!out) return result.owner->finish ? result.owner->finish(result.object) : result.object;
   if (!result.object.is(out->object)) out->owner->assign(out->object, result.object);
   return out->object;
+}
+
+void call::require_one_axis(const char* argument, const array& given) const {
+  if (given.shape.size() == 1) return;
+  raise(PyExc_ValueError,
+        quoted(argument) + " has shape " + text_of(as_tuple(given.shape)) + "; expected one axis");
 }
 
 void call::refuse_capture(const std::string& reason) const {

@@ -17,8 +17,16 @@ class call {
 
   [[nodiscard]] const array& first() const { return first_; }
 
+  // NumPy's `take` reads bool indices as 0 and 1, but its `add.at` reads them as a mask.
+  enum class bools : bool { as_numbers, refused };
+
   // Indices or offsets, row-major and on the call's device. A list is copied there.
-  [[nodiscard]] array integers(const char* argument, nb::handle given) const;
+  [[nodiscard]] array integers(const char* argument, nb::handle given,
+                               bools meaning = bools::as_numbers) const;
+  // Items of the first argument's dtype, on its device. A number or a list is converted to it.
+  [[nodiscard]] array values(const char* argument, nb::handle given) const;
+  // Items of any dtype, on the call's device. A number or a list is copied there.
+  [[nodiscard]] array numbers(const char* argument, nb::handle given) const;
   // Nothing for None. Raises unless the call can write a result of this shape to it.
   [[nodiscard]] std::optional<array> output(nb::handle out, const extents& shape) const;
 
@@ -28,6 +36,11 @@ class call {
 
   // `dense` itself, unless it holds bools whose bytes may be above 1. Then a copy, byte for byte.
   [[nodiscard]] array with_plain_bools(array dense) const;
+
+  // Row-major, native and of this type, so that the library can compute with it.
+  [[nodiscard]] array ready(const array& items, item_type type) const {
+    return with_plain_bools(items.is_ready() && items.type == type ? items : items.converted(type));
+  }
 
   // Runs `work(backend)` without the GIL.
   template <class Work>
@@ -44,11 +57,13 @@ class call {
   // What the function returns: `out`, once it holds `result`, or else `result`.
   [[nodiscard]] static nb::object deliver(const array& result, const std::optional<array>& out);
 
+  void require_one_axis(const char* argument, const array& given) const;
   void refuse_capture(const std::string& reason) const;
   [[noreturn]] void raise(PyObject* exception, const std::string& message) const;
 
  private:
   void finish_work() const;
+  [[nodiscard]] array beside_first(const char* argument, array found, bool was_an_array) const;
   void check_beside_first(const char* argument, const array& other, bool any_kind_on_cpu) const;
   [[noreturn]] void raise(const error& failure) const;
 

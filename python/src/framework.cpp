@@ -35,6 +35,8 @@ framework::framework(const nb::object& adapter)
       is_conjugated{adapter.attr("is_conjugated")},
       transposed{adapter.attr("transposed")},
       upload{adapter.attr("upload")},
+      filled{adapter.attr("filled")},
+      in_default_float{adapter.attr("in_default_float")},
       current_stream{adapter.attr("current_stream")},
       claim_output{adapter.attr("claim_output")},
       assign{adapter.attr("assign")},

@@ -18,7 +18,7 @@ struct framework {
 
   nb::object name;
   python_function export_memory, empty, address, converted, is_conjugated, transposed, upload,
-      current_stream, claim_output, assign, finish;
+      filled, in_default_float, current_stream, claim_output, assign, finish;
   // Null, or describes an array for as long as it is unchanged. Not 0 means that it has raised.
   int (*describe)(void* object, nb::dlpack::dltensor* out);
   bool waits;

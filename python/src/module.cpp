@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::array reductions{reduction{"sum", yields::sum, sum},
                                 reduction{"exact_sum", yields::exact_sum, exact_sum},
+                                reduction{"mean", yields::mean, mean},
                                 reduction{"min", yields::item, min},
                                 reduction{"max", yields::item, max},
                                 reduction{"argmin", yields::position, argmin},
@@ -14,8 +15,18 @@ constexpr std::array reductions{reduction{"sum", yields::sum, sum},
 
 constexpr std::array segment_reductions{
     segment_reduction{"segment_sum", yields::sum, segment_sum},
+    segment_reduction{"segment_mean", yields::mean, segment_mean},
     segment_reduction{"segment_min", yields::item, segment_min},
     segment_reduction{"segment_max", yields::item, segment_max}};
+
+constexpr std::array bag_reductions{bag_reduction{"bag_sum", yields::sum, bag_sum},
+                                    bag_reduction{"bag_mean", yields::mean, bag_mean},
+                                    bag_reduction{"bag_max", yields::item, bag_max}};
+
+constexpr std::array scatters{scatter_function{"scatter", true, scatter},
+                              scatter_function{"scatter_add", false, scatter_add},
+                              scatter_function{"scatter_min", false, scatter_min},
+                              scatter_function{"scatter_max", false, scatter_max}};
 
 nb::object round(const exact_accumulator& total, nb::handle like) {
   const call in_call("ExactAccumulator.round", "dtype", like);
@@ -65,11 +76,29 @@ void bind(nb::module_& module) {
   for (const segment_reduction& one : segment_reductions) {
     module.def(
         one.name,
-        [&one](handle values, handle offsets, handle out, handle mode) {
-          return reduce_segments(one, values, offsets, out, mode);
+        [&one](handle values, handle offsets, handle out, handle mode, handle axis) {
+          return reduce_segments(one, values, offsets, out, mode, axis);
         },
-        any, any, any, any);
+        any, any, any, any, any);
   }
+  for (const bag_reduction& one : bag_reductions) {
+    module.def(
+        one.name,
+        [&one](handle table, handle indices, handle offsets, handle weights, handle out,
+               handle mode) {
+          return reduce_bags(one, table, indices, offsets, weights, out, mode);
+        },
+        any, any, any, any, any, any);
+  }
+  for (const scatter_function& one : scatters) {
+    module.def(
+        one.name,
+        [&one](handle a, handle indices, handle values, handle axis, handle out, handle mode) {
+          return scatter_into(one, a, indices, values, axis, out, mode);
+        },
+        any, any, any, any, any, any);
+  }
+  module.def("bincount", count_indices, any, any, any, any, any);
   bind_accumulator(module);
   module.attr("version") = LANEWISE_VERSION;
 }

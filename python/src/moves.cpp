@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 namespace lanewise::python {
 namespace {
@@ -15,12 +14,6 @@ detail::output bytes_of(const array& items, const shape& seen_as) {
 
 detail::input bytes_from(const array& items, const shape& seen_as) {
   return {items.data, bytes_of(items, seen_as).type, seen_as};
-}
-
-array row_major(const array& items) {
-  const bool is_conjugated = items.type.kind == item_kind::opaque &&
-                             nb::cast<bool>(items.owner->is_conjugated(items.object));
-  return items.is_row_major() && !is_conjugated ? items : items.converted();
 }
 
 // Raises unless they differ at most in their byte order.
@@ -47,7 +40,7 @@ void check_indices_of_empty_rows(const call& in_call, const array& indices, std:
 
 index_mode mode_from(const call& in_call, nb::handle mode,
                      std::initializer_list<index_mode> allowed) {
-  constexpr std::array names{"raise", "wrap", "clip", "fill"};
+  constexpr std::array names{"raise", "wrap", "clip", "fill", "skip"};
   const auto name_of = [&](index_mode one) { return names[static_cast<std::size_t>(one)]; };
   const auto* found = std::ranges::find_if(allowed, [&](index_mode one) {
     return nb::isinstance<nb::str>(mode) &&
@@ -72,35 +65,29 @@ nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle ou
                 nb::handle mode) {
   using enum index_mode;
   const call in_call("take", "a", a);
-  const index_mode rule = mode_from(in_call, mode, {raise, wrap, clip, fill});
+  const index_mode rule = mode_from(in_call, mode);
   const array& given = in_call.first();
-  const extents shape = axis.is_none() || given.shape.empty() ? extents{given.size()} : given.shape;
-  const auto along =
-      shape.begin() +
-      static_cast<std::ptrdiff_t>(axis.is_none() ? 0 : one_axis(in_call, axis, shape.size()));
-  const std::int64_t outer = std::reduce(shape.begin(), along, std::int64_t{1}, std::multiplies{});
-  const std::int64_t inner =
-      std::reduce(along + 1, shape.end(), std::int64_t{1}, std::multiplies{});
+  const around_axis along = indexed_axis(in_call, axis);
+  const auto [outer, length, inner] = along.split();
   const array positions = in_call.integers("indices", indices);
   const std::int64_t count = positions.size();
 
-  extents result_shape(shape.begin(), along);
-  result_shape.insert(result_shape.end(), positions.shape.begin(), positions.shape.end());
-  result_shape.insert(result_shape.end(), along + 1, shape.end());
+  const extents result_shape = along.replaced_by(positions.shape);
   const std::optional<array> target = in_call.output(out, result_shape);
   const bool same_items = has_same_items(in_call, target);
-  if (outer > 0 && count > 0 && (rule == raise || (inner > 0 && rule != fill))) {
-    if (*along == 0) in_call.raise(PyExc_IndexError, "there is nothing to take from an empty axis");
-    if (inner == 0) check_indices_of_empty_rows(in_call, positions, *along);
+  if (outer > 0 && count > 0 && (rule == raise || (inner > 0 && rule != fill && rule != skip))) {
+    if (length == 0) in_call.raise(PyExc_IndexError, "there is nothing to take from an empty axis");
+    if (inner == 0) check_indices_of_empty_rows(in_call, positions, length);
   }
 
-  const array table = row_major(given);
+  const array table = given.in_row_major_order();
   const array result = same_items && target && can_write_directly(*target, {&table, &positions})
                            ? *target
                            : in_call.empty(result_shape, std::nullopt);
   in_call.run([&](detail::backend on) {
-    gather(on, bytes_from(table, {outer, *along, inner}), {positions.data, positions.type, count},
-           bytes_of(result, {outer, count, inner}), {.axis = 1, .mode = rule});
+    gather(on, bytes_from(table, along.with_length(length)),
+           {positions.data, positions.type, count}, bytes_of(result, along.with_length(count)),
+           {.axis = 1, .mode = rule});
   });
   return call::deliver(result, target);
 }
@@ -112,7 +99,7 @@ nb::object flip(nb::handle a, nb::handle axis, nb::handle out) {
   const std::optional<array> target = in_call.output(out, shape);
   const bool same_items = has_same_items(in_call, target);
 
-  const array source = row_major(in_call.first());
+  const array source = in_call.first().in_row_major_order();
   const bool is_own_copy = !source.object.is(in_call.first().object);
   const auto choose_result = [&] {
     if (target && same_items) {

@@ -6,61 +6,6 @@
 namespace lanewise::python {
 namespace {
 
-using detail::item_type_of;
-
-void check_items(const call& in_call, yields result) {
-  const array& items = in_call.first();
-  const bool is_exact = result == yields::exact_sum;
-  if (is_exact ? is_float(items.type) : items.type.kind != item_kind::opaque) return;
-  in_call.raise(PyExc_TypeError, "dtype " + items.dtype_text() +
-                                     " is not supported; convert the array to " +
-                                     (is_exact ? "" : "bool, an integer type, ") +
-                                     "float16, bfloat16, float32 or float64");
-}
-
-// The item types of one reduction.
-class item_types {
- public:
-  // As in NumPy, `out` may have another type than the result, and a wider float widens a sum.
-  item_types(const call& in_call, yields result, const std::optional<array>& out)
-      : read(in_call.first().type), written(read) {
-    if (result == yields::position) written = item_type_of<std::int64_t>;
-    if (result == yields::sum && !is_float(read)) {
-      written = read.kind == item_kind::unsigned_integer ? item_type_of<std::uint64_t>
-                                                         : item_type_of<std::int64_t>;
-    }
-    if (out) adapt_to(in_call, result, *out);
-    const bool is_signed_sum = result == yields::sum && in_call.first().owner->has_signed_sums;
-    declared = is_signed_sum && is_integer(written) ? item_type_of<std::int64_t> : written;
-  }
-
-  [[nodiscard]] bool fits(const array& out) const {
-    return out.is_native && (out.type == written || out.type == declared);
-  }
-
-  item_type read;
-  item_type written;
-  item_type declared{};  // of a new array for the result: as wide as `written`
-
- private:
-  void adapt_to(const call& in_call, yields result, const array& out) {
-    const bool takes_it = out.type == written ||
-                          (is_float(out.type) && result != yields::position) ||
-                          (is_integer(out.type) && !is_float(written));
-    if (!takes_it) {
-      in_call.raise(PyExc_TypeError,
-                    "`out` has dtype " + out.dtype_text() + "; expected " + dtype_name(written));
-    }
-    if (result == yields::exact_sum) written = out.type;
-    if (result != yields::sum || !is_float(out.type) || out.type == read) return;
-    if (is_float(read) ? out.type == item_type_of<double> : read.bytes == 8) {
-      read = written = item_type_of<double>;  // so that a sum of 64-bit integers does not wrap
-    } else if (is_float(read) && read.bytes == 2) {
-      written = item_type_of<float>;
-    }
-  }
-};
-
 // The first argument as the library can read it, and the order of its axes in memory.
 struct dense_source {
   dense_source(const call& in_call, item_type type, bool in_any_order) : items(in_call.first()) {
@@ -137,8 +82,7 @@ axis_choice axes_to_reduce(const call& in_call, yields result, nb::handle axis) 
     chosen = several_axes(in_call, axis, shape.size());
   }
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    if (!chosen[i] || shape[i] > 0 || result == yields::sum || result == yields::exact_sum)
-      continue;
+    if (!chosen[i] || shape[i] > 0 || adds_up(result) || result == yields::exact_sum) continue;
     in_call.raise(PyExc_ValueError, "axis " + std::to_string(i) + " of `a` is empty; expected at " +
                                         "least one item to choose from");
   }
@@ -173,7 +117,7 @@ nb::object reduce_all(const call& in_call, const reduction& operation) {
     operation.apply(on, {items.data, items.type, items.size()}, {result.data, types.written, {}},
                     {});
   });
-  return call::deliver(result, std::nullopt);
+  return types.deliver(result, std::nullopt);
 }
 
 }  // namespace
@@ -194,14 +138,16 @@ nb::object reduce(const reduction& operation, nb::handle a, nb::handle axis, nb:
 
   dense_source source(in_call, types.read, operation.result != yields::position || !axis.is_none());
   axis_runs runs(shape, chosen, source.order);
-  if (runs.chosen_count() > 1 && operation.result == yields::exact_sum) {
+  // These round only once, so they take one pass.
+  const bool is_mean_of_integers = operation.result == yields::mean && !is_float(given.type);
+  if (runs.chosen_count() > 1 && (operation.result == yields::exact_sum || is_mean_of_integers)) {
     source.move_chosen_axes_last(chosen);
     runs = axis_runs(shape, chosen, source.order);
   }
   // Halves are rounded only after the last pass.
   const item_type wanted = types.declared;
-  if (runs.chosen_count() > 1 && operation.result == yields::sum && wanted.bytes == 2)
-    types.written = types.declared = item_type_of<float>;
+  if (runs.chosen_count() > 1 && adds_up(operation.result) && wanted.bytes == 2)
+    types.written = types.declared = detail::item_type_of<float>;
 
   const extents permutation = layout.permutation(source.order);
   array result = permutation.empty() && target && can_write_directly(*target, {&source.items}) &&
@@ -211,40 +157,7 @@ nb::object reduce(const reduction& operation, nb::handle a, nb::handle axis, nb:
   reduce_runs(in_call, operation, std::move(runs), source.items, result, types.written);
   if (!permutation.empty()) result = unpermuted(result, permutation);
   if (!target && result.type != wanted) result = result.converted(wanted);
-  return call::deliver(result, target);
-}
-
-nb::object reduce_segments(const segment_reduction& operation, nb::handle values,
-                           nb::handle offsets, nb::handle out, nb::handle mode) {
-  const call in_call(operation.name, "values", values);
-  check_items(in_call, operation.result);
-  const index_mode rule = mode_from(in_call, mode, {index_mode::raise, index_mode::clip});
-  const array cuts = in_call.integers("offsets", offsets);
-  for (const array* given : {&in_call.first(), &cuts}) {
-    if (given->shape.size() == 1) continue;
-    in_call.raise(PyExc_ValueError,
-                  (given == &cuts ? "`offsets` has shape " : "`values` has shape ") +
-                      text_of(as_tuple(given->shape)) + "; expected one axis");
-  }
-  const extents shape{std::max<std::int64_t>(cuts.size() - 1, 0)};
-  const std::optional<array> target = in_call.output(out, shape);
-  const item_types types(in_call, operation.result, target);
-  // An empty segment gives the type's limit, which another integer type would mangle.
-  if (target && operation.result == yields::item && is_integer(target->type) &&
-      target->type != types.written) {
-    in_call.raise(PyExc_TypeError, "`out` has dtype " + target->dtype_text() + "; expected " +
-                                       dtype_name(types.written));
-  }
-
-  const array items = dense_source(in_call, types.read, true).items;
-  const array result = target && can_write_directly(*target, {&items, &cuts}) && types.fits(*target)
-                           ? *target
-                           : in_call.empty(shape, types.declared);
-  in_call.run([&](detail::backend on) {
-    operation.apply(on, {items.data, items.type, items.size()}, {cuts.data, cuts.type, cuts.size()},
-                    {result.data, types.written, shape}, {.mode = rule});
-  });
-  return call::deliver(result, target);
+  return types.deliver(result, target);
 }
 
 exact_accumulator accumulate(nb::handle a) {

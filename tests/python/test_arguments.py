@@ -17,10 +17,12 @@ TABLE = np.arange(12, dtype=np.float32).reshape(3, 4)
 @pytest.mark.parametrize(
     "dtype", ["complex64", "complex128", "longdouble", "U3", "S5", "M8[s]", ">m8[s]", "i1,>f8"]
 )
-def test_take_and_flip_move_items_of_any_type(dtype):
+def test_take_flip_and_scatter_move_items_of_any_type(dtype):
     a = np.arange(12).astype(dtype).reshape(3, 4).T
     np.testing.assert_array_equal(lw.take(a, [2, -3], 1), np.take(a, [2, -3], 1), strict=True)
     np.testing.assert_array_equal(lw.flip(a), np.flip(a), strict=True)
+    swapped = lw.scatter(a, [0, 2], a[:, [2, 0]], 1)
+    np.testing.assert_array_equal(swapped, np.flip(a, 1), strict=True)
     with pytest.raises(TypeError, match=r"lanewise.sum: dtype .* is not supported; convert"):
         lw.sum(a)
 
@@ -44,6 +46,11 @@ def test_more_axes_than_the_library_has():
 def test_fill_gives_zero(kind):
     taken = lw.take(kind.of(TABLE), [-1, 12, -13, 5], mode="fill")
     assert_same(kind, taken, np.float32([11, 0, 0, 5]))
+
+
+def test_skip_gives_zero_for_a_negative_index_too(kind):
+    assert_same(kind, lw.take(kind.of(TABLE), [-1, 12, 5], mode="skip"), np.float32([0, 0, 5]))
+    assert_same(kind, lw.take(kind.of(TABLE[:0]), [0], mode="skip"), np.float32([0]))
 
 
 def test_a_wider_out_widens_the_sum(mutable_kind):
@@ -75,6 +82,8 @@ def test_dense_arrays_are_not_copied():
     lw.max(a.T)
     lw.flip(a, out=a)
     lw.take(a, 3, 1, out)
+    lw.scatter_add(a, 3, out, 0, out=a)
+    lw.bag_sum(a, [3, 4], [0, 2], out=out[None])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < a.nbytes / 100
@@ -113,7 +122,27 @@ def test_the_gil_is_released():
         (lambda a: lw.argmax(a, (0, 1)), TypeError, "expected an integer"),
         (lambda a: lw.min(a[:0]), ValueError, "axis 0 of `a` is empty"),
         (lambda a: lw.exact_sum(a > 0), TypeError, "convert the array to float16"),
-        (lambda a: lw.segment_sum(a, [0, 1]), ValueError, r"`values` has shape \(3, 4\)"),
+        (lambda a: lw.segment_sum(a[0, 0], [0]), ValueError, "expected one axis or more"),
+        (lambda a: lw.segment_sum(a, [[0, 1]]), ValueError, r"`offsets` has shape \(1, 2\)"),
+        (lambda a: lw.segment_mean(a, [0], axis=2), np.exceptions.AxisError, "axis 2"),
+        (lambda a: lw.scatter(a, [0, 12], 1), IndexError, r"lanewise.scatter: .*12"),
+        (lambda a: lw.scatter(a, [0, 1], a[0], 0), ValueError, r"expected \(2, 4\), or one item"),
+        (lambda a: lw.scatter_add(a, 0, a[0] > 0, 0), TypeError, "`values` has dtype .*bool, but"),
+        (
+            lambda a: lw.scatter_add(a, 0, 1e39),
+            OverflowError,
+            r"1e\+39, which does not fit float32",
+        ),
+        (lambda a: lw.scatter_max(a, 0, 1j), TypeError, "expected real numbers"),
+        (lambda a: lw.bincount([0], -1, a[:1]), ValueError, "`length` is -1"),
+        (lambda a: lw.bincount([0, 1], 2, a), ValueError, "starts with that of `indices`"),
+        (lambda a: lw.bincount([0, 1, 2], 2, a), IndexError, "lanewise.bincount: index 2"),
+        (lambda a: lw.bincount([0, 1, 1], 2, a > 0), TypeError, "expected integers or floats"),
+        (lambda a: lw.bag_sum(a, [3], [0, 1]), IndexError, "lanewise.bag_sum: index 3"),
+        (lambda a: lw.bag_max(a, [0], [0, 2]), IndexError, "lanewise.bag_max: offset 2"),
+        (lambda a: lw.bag_mean(a, [[0]], [0, 1]), ValueError, "`indices` has shape"),
+        (lambda a: lw.bag_sum(a, [0], [0, 1], [1, 2]), ValueError, "one for each index"),
+        (lambda a: lw.bag_sum(a > 0, [0], [0, 1], [1]), TypeError, "expected floats"),
         (lambda a: lw.segment_sum(a[0], [0, 3, 2]), IndexError, "lanewise.segment_sum: .*2"),
         (lambda a: lw.segment_max(a[0], [0, 5]), IndexError, "lanewise.segment_max: .*5"),
         (lambda a: lw.segment_min(a[0], [0], mode="wrap"), ValueError, "'raise' or 'clip'"),

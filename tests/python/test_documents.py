@@ -4,6 +4,7 @@ import doctest
 import math
 import os
 import re
+import runpy
 import socket
 import subprocess
 import sys
@@ -61,6 +62,11 @@ def test_the_stream_example():
     need_gpu(need("torch").cuda.is_available())
     printed = subprocess.check_output([sys.executable, ROOT / "examples" / "stream_segments.py"])
     assert printed == b"[7.5, 0.0, 30.0]\n"
+
+
+def test_the_recommender_learns_each_users_taste(capsys):
+    runpy.run_path(ROOT / "examples" / "recommender.py")
+    assert capsys.readouterr().out == "[[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]\n"
 
 
 def test_only_documented_names_are_public():

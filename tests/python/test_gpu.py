@@ -79,6 +79,11 @@ def every_function(a, cuts):
         lw.argmin(a, 0),
         lw.sum(a > 2, 1),
         lw.segment_sum(a[0], cuts, mode="clip"),
+        lw.segment_max(a, cuts, mode="clip", axis=1),
+        lw.scatter(a, cuts, 2.5, 1, mode="skip"),
+        lw.scatter_add(a, cuts, a[:4], 0, mode="skip"),
+        lw.bincount(cuts, 91, mode="clip"),
+        lw.bag_sum(a, cuts, cuts // 30, a[0, :4], mode="skip"),
     ]
 
 
@@ -118,6 +123,7 @@ def test_what_must_wait_refuses_a_capture_and_leaves_it_whole(streams):
             (lambda: lw.take(a, cuts), "use 'wrap' or 'clip' or 'fill'"),
             (lambda: lw.segment_sum(a[0], cuts), "use 'clip'"),
             (lambda: lw.take(a, [1], mode="clip"), "pass an array that is there"),
+            (lambda: lw.scatter(a, cuts, [1, 2, 3, 4], mode="clip"), "pass an array that is there"),
             (lambda: lw.ExactAccumulator().add(a), "use exact_sum"),
         ):
             with pytest.raises(RuntimeError, match=f"being captured.*{advice}"):
