@@ -1,5 +1,6 @@
 // Exact sums against ordinary ones. The items are such that those come out right too.
-#include "bench/cases.hpp"
+#include "bench/case_parts.hpp"
+#include "bench/exact_reference.hpp"
 #include "bench/peers.hpp"
 #include "lab/engine/seeded.hpp"
 
@@ -66,6 +67,27 @@ contest exact_sums_of(std::int64_t rows, std::int64_t length, bool wide) {
 contest exact_sums(item_type type, std::int64_t rows, std::int64_t length, bool wide) {
   return type.bytes == 4 ? exact_sums_of<float>(rows, length, wide)
                          : exact_sums_of<double>(rows, length, wide);
+}
+
+contest exact_column_sums(std::int64_t rows, std::int64_t columns) {
+  lab::trial trial{
+      .title = "",
+      .items = rows * columns,
+      .compulsory = {lab::traffic::like::read, (rows + 1) * columns * std::int64_t{sizeof(float)}}};
+  const auto add_call = [&](auto reduce, std::vector<float> items) -> own_call {
+    exact_totals<float> totals(columns);
+    for (std::int64_t row = 0; row < rows; ++row)
+      totals.add(0, items.data() + row * columns, columns);
+    const array in(trial.input("in", std::move(items)), {rows, columns});
+    const array out(trial.output("out", totals.rounded()), columns);
+    return [=](detail::backend on, const arguments& at, index_mode) {
+      reduce(on, in.read(at), out.written(at), {.axis = 0});
+    };
+  };
+  const own_call plain = add_call(sum, small_numbers<float>(rows * columns));
+  enter_beside(trial, add_call(exact_sum, ordinary_items<float>(1, rows * columns)), "plain sum",
+               plain);
+  return {std::move(trial), {"exact_sum", {}}};
 }
 
 }  // namespace lanewise::bench

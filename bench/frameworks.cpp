@@ -15,6 +15,12 @@ json answer_to(frameworks::channel ask, const std::string& request) {
   return answer["result"];
 }
 
+json array_json(const array& one, const lab::arguments& at) {
+  return {{"address", reinterpret_cast<std::uintptr_t>(at.pointers[one.buffer])},
+          {"type", type_name(one.type)},
+          {"shape", std::vector(one.extents.begin(), one.extents.end())}};
+}
+
 json request_to_run(const std::string& peer, const operation& call, const lab::arguments& at) {
   json request{{"ask", "run"},
                {"peer", peer},
@@ -22,12 +28,8 @@ json request_to_run(const std::string& peer, const operation& call, const lab::a
                {"axis", call.axis ? json(*call.axis) : json()},
                {"stream", reinterpret_cast<std::uintptr_t>(at.stream)},
                {"timed", at.timed}};
-  for (const array& one : call.arrays) {
-    request["arrays"].push_back(
-        {{"address", reinterpret_cast<std::uintptr_t>(at.pointers[one.buffer])},
-         {"type", type_name(one.type)},
-         {"shape", std::vector(one.extents.begin(), one.extents.end())}});
-  }
+  for (const array& one : call.arrays) request["arrays"].push_back(array_json(one, at));
+  request["exact"] = call.exact ? array_json(*call.exact, at) : json();
   return request;
 }
 
@@ -52,8 +54,11 @@ std::string frameworks::tables_of(const lab::json& report) const {
 
 void frameworks::enter(lab::trial& trial, const operation& call, lab::processor runs_on,
                        int threads) const {
-  const std::vector<std::string> peers = answer_to(
-      ask_, json{{"ask", "peers"}, {"operation", call.name}, {"threads", threads}}.dump());
+  const json question{{"ask", "peers"},
+                      {"operation", call.name},
+                      {"type", call.arrays.empty() ? "" : type_name(call.arrays.back().type)},
+                      {"threads", threads}};
+  const std::vector<std::string> peers = answer_to(ask_, question.dump());
   for (const std::string& peer : peers) {
     // Timed requests are all alike, and a CPU peer must not be charged for writing them.
     const auto request = std::make_shared<std::string>();

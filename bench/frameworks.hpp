@@ -26,6 +26,13 @@ struct array {
       : buffer(handle.index),
         type(detail::item_type_of<std::remove_const_t<T>>),
         extents(extents_of_it) {}
+
+  [[nodiscard]] detail::input read(const lab::arguments& at) const {
+    return {at.pointers[buffer], type, extents};
+  }
+  [[nodiscard]] detail::output written(const lab::arguments& at) const {
+    return {at.pointers[buffer], type, extents};
+  }
 };
 
 // A call, as frameworks.py knows it: inputs first, and the output last.
@@ -33,6 +40,8 @@ struct operation {
   std::string name;
   std::vector<array> arrays;
   std::optional<int> axis = {};
+  // The right output, if a peer that rounds at each addition can only come near it.
+  std::optional<array> exact = {};
 };
 
 class frameworks {
@@ -45,7 +54,7 @@ class frameworks {
 
   // Each one's version, or why it is missing.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> versions() const;
-  // Adds a variant for each one that has the operation.
+  // Adds a variant for each of their ways to do the operation.
   void enter(lab::trial& trial, const operation& call, lab::processor runs_on, int threads) const;
   // The report as Markdown, by tables.py.
   [[nodiscard]] std::string tables_of(const lab::json& report) const;

@@ -1,24 +1,32 @@
 """NumPy, PyTorch, CuPy and cuSPARSE in their best form.
 
 A method named for an operation takes its arrays, output last, and then its axis. It does whatever
-can be done beforehand, and returns the call to time.
+can be done beforehand, and returns the call to time. `ways` may offer several for one operation.
 """
 
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 Array = Any
 Call = Callable[[], Array]
+Way = Callable[..., Call]
 
 
 class Framework(ABC):
     version: str
+    has_bfloat16 = False
 
     @abstractmethod
     def array(self, address: int, type: str, shape: list[int]) -> Array: ...
+
+    def ways(self, operation: str, type: str) -> dict[str, Way]:
+        """By what each adds to the framework's name. `type` is that of the output."""
+        has_type = type != "bfloat16" or self.has_bfloat16
+        return {"": getattr(self, operation)} if has_type and hasattr(self, operation) else {}
 
     def use_stream(self, handle: int) -> None:
         assert handle == 0
@@ -35,6 +43,14 @@ def described(interface: str, address: int, type: str, shape: list[int]) -> Any:
 
 def without_axis(array: Array, axis: int) -> tuple[int, ...]:
     return (*array.shape[:axis], *array.shape[axis + 1 :])
+
+
+def returning(array: Array, change: Callable[[], object]) -> Call:
+    def call() -> Array:
+        change()
+        return array
+
+    return call
 
 
 class NumPy(Framework):
@@ -66,6 +82,41 @@ class NumPy(Framework):
         starts = offsets[:-1].astype(self.numpy.intp)
         return lambda: self.numpy.add.reduceat(values, starts, out=out)
 
+    def ways(self, operation: str, type: str) -> dict[str, Way]:
+        found = super().ways(operation, type)
+        if found and operation == "scatter_add":
+            found[" bincount"] = self.scatter_add_by_bincount
+        return found
+
+    def scatter(self, indices: Array, values: Array, table: Array) -> Call:
+        return returning(table, lambda: table.put(indices, values, mode="clip"))
+
+    def scatter_add(self, indices: Array, values: Array, table: Array) -> Call:
+        return returning(table, lambda: self.numpy.add.at(table, indices, values))
+
+    def scatter_add_by_bincount(self, indices: Array, values: Array, table: Array) -> Call:
+        columns = self.numpy.arange(table[0].size)
+        flat = (indices[:, None] * columns.size + columns).ravel()
+
+        def add() -> None:
+            table[...] += self.numpy.bincount(flat, values.ravel(), table.size).reshape(table.shape)
+
+        return returning(table, add)
+
+    def bincount(self, indices: Array, out: Array) -> Call:
+        return lambda: self.numpy.bincount(indices, minlength=out.size)
+
+    def segment_sum_of_rows(self, values: Array, offsets: Array, out: Array) -> Call:
+        return lambda: self.sum_between(values, offsets, out)
+
+    def bag_sum(self, table: Array, indices: Array, offsets: Array, out: Array) -> Call:
+        return lambda: self.sum_between(table.take(indices, 0, mode="clip"), offsets, out)
+
+    def sum_between(self, rows: Array, offsets: Array, out: Array) -> Array:
+        self.numpy.add.reduceat(rows, offsets[:-1], out=out)
+        out[offsets[:-1] == offsets[1:]] = 0  # for an empty segment, reduceat gives the next row
+        return out
+
     def parity_map(self, items: Array) -> Call:
         def call() -> Array:
             items[::2] *= 2
@@ -76,16 +127,44 @@ class NumPy(Framework):
 
 
 class PyTorch(Framework):
+    has_bfloat16 = True
+    has_deterministic_mode = True
+
     def __init__(self) -> None:
         self.torch = importlib.import_module("torch")
         self.version = str(self.torch.__version__)
+        # Or the deterministic mode would pay for filling each new tensor with NaN.
+        self.torch.utils.deterministic.fill_uninitialized_memory = False
 
     def use_stream(self, handle: int) -> None:
         self.torch.cuda.set_stream(self.torch.cuda.ExternalStream(handle))
 
     def array(self, address: int, type: str, shape: list[int]) -> Array:
-        signed = type.replace("uint64", "int64")  # as its sums of unsigned integers are
-        return self.torch.as_tensor(described("cuda_array", address, signed, shape))
+        if type == "bfloat16":  # which an array interface cannot name
+            return self.tensor(address, "int16", shape).view(self.torch.bfloat16)
+        # Its sums of unsigned integers are signed.
+        return self.tensor(address, type.replace("uint64", "int64"), shape)
+
+    def tensor(self, address: int, type: str, shape: list[int]) -> Array:
+        return self.torch.as_tensor(described("cuda_array", address, type, shape))
+
+    def ways(self, operation: str, type: str) -> dict[str, Way]:
+        found = super().ways(operation, type)
+        if self.has_deterministic_mode and operation in ("scatter", "scatter_add"):
+            found[" deterministic"] = self.deterministic(found[""])
+        if operation == "scatter_add":
+            found[" scatter_add_"] = self.scatter_add_by_item
+        return found
+
+    def deterministic(self, way: Way) -> Way:
+        def in_that_mode(call: Call) -> Array:
+            self.torch.use_deterministic_algorithms(True)
+            try:
+                return call()
+            finally:
+                self.torch.use_deterministic_algorithms(False)
+
+        return lambda *arrays: partial(in_that_mode, way(*arrays))
 
     def sum(self, items: Array, out: Array, axis: int) -> Call:
         out = out.view(without_axis(items, axis))
@@ -104,16 +183,50 @@ class PyTorch(Framework):
     def segment_sum(self, values: Array, offsets: Array, _out: Array) -> Call:
         return lambda: self.torch.segment_reduce(values, "sum", offsets=offsets, unsafe=True)
 
+    segment_sum_of_rows = segment_sum
+
+    def scatter(self, indices: Array, values: Array, table: Array) -> Call:
+        return lambda: table.scatter_(0, indices, values)
+
+    def scatter_add(self, indices: Array, values: Array, table: Array) -> Call:
+        return lambda: table.index_add_(0, indices, values)
+
+    def scatter_add_by_item(self, indices: Array, values: Array, table: Array) -> Call:
+        spread = indices if values.ndim == 1 else indices[:, None].expand_as(values)
+        return lambda: table.scatter_add_(0, spread, values)
+
+    def bincount(self, indices: Array, out: Array) -> Call:
+        return lambda: self.torch.bincount(indices, minlength=len(out))
+
+    def bag_sum(self, table: Array, indices: Array, offsets: Array, _out: Array) -> Call:
+        starts = offsets[:-1]
+        return lambda: self.torch.nn.functional.embedding_bag(indices, table, starts, mode="sum")
+
+    def bag_gradient(self, indices: Array, offsets: Array, incoming: Array, out: Array) -> Call:
+        """What autograd calls, with what the forward pass saves for it."""
+        aten, starts = self.torch.ops.aten, offsets[:-1]
+        _, *saved = aten._embedding_bag(self.torch.zeros_like(out), indices, starts)
+        dense_sums = (False, 0, False, None)  # scale_grad_by_freq, mode, sparse, weights
+        return lambda: aten._embedding_bag_backward(
+            incoming, indices, starts, *saved, len(out), *dense_sums
+        )
+
+    def embedding_gradient(self, indices: Array, incoming: Array, out: Array) -> Call:
+        backward = self.torch.ops.aten.embedding_dense_backward
+        return lambda: backward(incoming, indices, len(out), -1, False)
+
 
 class PyTorchOnCpu(PyTorch):
+    has_deterministic_mode = False  # its scatters repeat as they are
+
     def use_stream(self, handle: int) -> None:
         Framework.use_stream(self, handle)
 
     def use_threads(self, count: int) -> None:
         self.torch.set_num_threads(count)
 
-    def array(self, address: int, type: str, shape: list[int]) -> Array:
-        return self.torch.from_numpy(NumPy().array(address, type.replace("uint64", "int64"), shape))
+    def tensor(self, address: int, type: str, shape: list[int]) -> Array:
+        return self.torch.from_numpy(NumPy().array(address, type, shape))
 
 
 class FromPython(PyTorch):
@@ -123,6 +236,10 @@ class FromPython(PyTorch):
         super().__init__()
         self.lw = importlib.import_module("lanewise")
         self.version = str(self.lw.__version__)
+
+    def ways(self, operation: str, type: str) -> dict[str, Way]:
+        """Not those that it inherits, which are PyTorch's own."""
+        return Framework.ways(self, operation, type) if operation in vars(FromPython) else {}
 
     def sum(self, items: Array, out: Array, axis: int) -> Call:
         out = out.view(without_axis(items, axis))
@@ -167,6 +284,15 @@ class CuPy(OnCuPy):
 
     def gather(self, table: Array, indices: Array, out: Array, axis: int) -> Call:
         return lambda: table.take(indices, axis, out=out)
+
+    def scatter(self, indices: Array, values: Array, table: Array) -> Call:
+        return returning(table, lambda: table.put(indices, values))
+
+    def scatter_add(self, indices: Array, values: Array, table: Array) -> Call:
+        return returning(table, lambda: self.cupy.add.at(table, indices, values))
+
+    def bincount(self, indices: Array, out: Array) -> Call:
+        return lambda: self.cupy.bincount(indices, minlength=out.size)
 
     def parity_map(self, items: Array) -> Call:
         kernel = self.cupy.ElementwiseKernel("", "int32 x", "x = i % 2 == 0 ? x * 2 : x + 1")

@@ -1,6 +1,7 @@
 // The cases that are raced against peers, and their targets.
+#include "bench/listed.hpp"
+
 #include "bench/patterns.hpp"
-#include "bench/race.hpp"
 
 #include <fmt/format.h>
 
@@ -10,14 +11,6 @@
 namespace lanewise::bench {
 namespace {
 
-constexpr item_type bytes = detail::item_type_of<std::uint8_t>;
-constexpr item_type shorts = detail::item_type_of<std::int16_t>;
-constexpr item_type ints = detail::item_type_of<std::int32_t>;
-constexpr item_type longs = detail::item_type_of<std::int64_t>;
-constexpr item_type floats = detail::item_type_of<float>;
-constexpr item_type doubles = detail::item_type_of<double>;
-
-constexpr std::int64_t two_to(int power) { return std::int64_t{1} << power; }
 constexpr extents flat(std::int64_t count) { return {1, count, 1}; }
 
 using builder = std::function<contest()>;
@@ -152,9 +145,6 @@ builder exactly(item_type type, int power, bool wide = false) {
   return [=] { return exact_sums(type, 1, two_to(power), wide); };
 }
 
-// An exact sum may take this many times as long as one other.
-target within(double factor, std::string_view peer) { return {1 / factor, 0, peer, 0}; }
-
 std::vector<race> exact_on_gpu() {
   std::vector<race> races;
   for (const int power : {20, 24, 28})
@@ -177,8 +167,11 @@ std::vector<race> exact_on_gpu() {
 }  // namespace
 
 std::vector<group> gpu_groups() {
-  return {{"whole", whole_arrays()},     {"gathers", gathers()},    {"indices", other_indices()},
-          {"axes", axes_and_segments()}, {"exact", exact_on_gpu()}, {"sizes", sizes()}};
+  std::vector<group> groups{{"whole", whole_arrays()},    {"gathers", gathers()},
+                            {"indices", other_indices()}, {"axes", axes_and_segments()},
+                            {"exact", exact_on_gpu()},    {"sizes", sizes()}};
+  std::ranges::move(indexed_groups(lab::processor::gpu, 0), std::back_inserter(groups));
+  return groups;
 }
 
 std::vector<group> cpu_groups(int all_threads) {
@@ -196,9 +189,11 @@ std::vector<group> cpu_groups(int all_threads) {
       {"exact, 2^27 doubles", within(3, "plain sum"), exactly(doubles, 27)},
       {"exact, 2^28 floats of every exponent", {}, exactly(floats, 28, true)},
       {"exact, 2^27 doubles of every exponent", {}, exactly(doubles, 27, true)}};
-  return {alone,
-          {"all", races, true, lab::processor::cpu, all_threads},
-          {"exact", exact, true, lab::processor::cpu, all_threads}};
+  std::vector<group> groups{alone,
+                            {"all", races, true, lab::processor::cpu, all_threads},
+                            {"exact", exact, true, lab::processor::cpu, all_threads}};
+  std::ranges::move(indexed_groups(lab::processor::cpu, all_threads), std::back_inserter(groups));
+  return groups;
 }
 
 }  // namespace lanewise::bench

@@ -27,7 +27,13 @@ struct options {
 constexpr lab::timing_options with_peers{
     .least_rounds = 201, .most_rounds = 201, .most_time = std::chrono::seconds(1)};
 
+constexpr lab::timing_options one_round{.least_rounds = 1, .most_rounds = 1};
+
 lab::timing_options timing_for(const group& races, const lab::trial& trial) {
+  if (races.effort != rounds::many) {
+    const int count = races.runs_on == lab::processor::cpu ? 7 : 21;
+    return {.least_rounds = count, .most_rounds = count, .most_time = std::chrono::seconds(1)};
+  }
   if (races.runs_on == lab::processor::gpu && races.has_peers) return with_peers;
   const bool is_slow = races.runs_on == lab::processor::cpu && trial.compulsory.bytes > 128 << 20;
   return {.least_rounds = is_slow ? 7 : 21, .most_rounds = is_slow ? 7 : 21};
@@ -88,44 +94,79 @@ class harness {
   }
 
   // Making a case's data takes longer than racing it, so for the GPU, other cores work ahead.
-  void run(const group& races) {
-    const bool on_cpu = races.runs_on == lab::processor::cpu;
+  // The report is written after each case, so that a run that is cut short keeps what it has.
+  void run(const std::vector<group>& groups, const lab::report_file& destination) {
+    std::vector<std::pair<const group*, const race*>> all;
+    for (const group& races : groups)
+      for (const race& entry : races.races) all.emplace_back(&races, &entry);
+    const bool on_cpu = groups.front().runs_on == lab::processor::cpu;
     const std::size_t ahead = on_cpu ? 0 : std::min(std::thread::hardware_concurrency() / 2, 8U);
-    const tbb::global_control cap(
-        tbb::global_control::max_allowed_parallelism,
-        static_cast<std::size_t>(on_cpu ? races.threads : tbb::info::default_concurrency()));
     std::deque<std::future<contest>> coming;
-    for (auto next = races.races.begin(); const race& entry : races.races) {
-      for (; next != races.races.end() && coming.size() <= ahead; ++next)
-        coming.push_back(std::async(std::launch::async, next->build));
-      run(races, entry, coming.front().get());
+    for (auto next = all.begin(); const auto& [races, entry] : all) {
+      for (; next != all.end() && coming.size() <= ahead; ++next)
+        coming.push_back(std::async(std::launch::async, next->second->build));
+      report_["cases"].push_back(record_of(*races, *entry, coming.front()));
       coming.pop_front();
+      report_["cases_left"] = all.size() - report_["cases"].size();
+      destination.write(lab::json_text(report_));
     }
   }
 
-  int finish(const lab::report_file& destination) {
-    destination.write(lab::json_text(report_));
+  int finish() {
     console_.print(python_.tables_of(report_));
-    return any_rejected_ ? 1 : 0;
+    if (any_rejected_) return 1;
+    return any_unjudged_ ? 2 : 0;
   }
 
  private:
-  void run(const group& races, const race& entry, contest made) {
-    lab::trial& trial = made.trial;
-    trial.title = entry.name;
-    trial.keeps_expected = true;
+  lab::json record_of(const group& races, const race& entry, std::future<contest>& made) {
+    lab::json record{{"title", entry.name}};
+    try {
+      const lab::trial_result result = run(races, entry, made.get());
+      if (races.has_peers || result.any_rejected()) console_.print("\n" + lab::table_text(result));
+      any_rejected_ = any_rejected_ || result.any_rejected();
+      record = lab::table_json(result);
+      if (const std::optional<standing> outcome = standing_of(entry, result))
+        record.update(standing_json(*outcome));
+    } catch (const std::exception& failure) {
+      console_.print(fmt::format("\n{} could not be judged: {}\n", entry.name, failure.what()));
+      any_unjudged_ = true;
+    }
+    record["group"] = races.name;
+    record["threads"] = races.threads > 0 ? lab::json(races.threads) : lab::json();
+    return record;
+  }
+
+  lab::trial_result run(const group& races, const race& entry, contest made) {
+    const tbb::global_control cap(
+        tbb::global_control::max_allowed_parallelism,
+        static_cast<std::size_t>(races.threads > 0 ? races.threads
+                                                   : tbb::info::default_concurrency()));
+    made.trial.title = entry.name;
+    made.trial.keeps_expected = true;
+    const lab::timing_options timing = timing_for(races, made.trial);
+    if (races.effort != rounds::few_after_heat)
+      return judge_.measure(field_of(races, made), timing);
+
+    const lab::trial_result heat = judge_.measure(field_of(races, made), one_round);
+    const std::vector<lab::row> behind = left_behind(heat);
+    lab::trial finalists = field_of(races, made);
+    std::erase_if(finalists.variants, [&](const lab::variant& one) {
+      return std::ranges::find(behind, one.name, &lab::row::name) != behind.end();
+    });
+    lab::trial_result result = judge_.measure(finalists, timing);
+    std::ranges::copy(behind, std::back_inserter(result.rows));
+    return result;
+  }
+
+  // The trial with all who take part. It serves one measurement, as peers remember its addresses.
+  [[nodiscard]] lab::trial field_of(const group& races, const contest& made) const {
+    lab::trial trial = made.trial;
     std::erase_if(trial.variants, [&](const lab::variant& one) {
       return one.runs_on != races.runs_on || (!races.has_peers && one.name != our_name);
     });
     if (races.has_peers) python_.enter(trial, made.call, races.runs_on, races.threads);
-    const lab::trial_result result = judge_.measure(trial, timing_for(races, trial));
-    if (races.has_peers || result.any_rejected()) console_.print("\n" + lab::table_text(result));
-    any_rejected_ = any_rejected_ || result.any_rejected();
-    lab::json& record = report_["cases"].emplace_back(lab::table_json(result));
-    record["group"] = races.name;
-    record["threads"] = races.threads > 0 ? lab::json(races.threads) : lab::json();
-    if (const std::optional<standing> outcome = standing_of(entry, result))
-      record.update(standing_json(*outcome));
+    return trial;
   }
 
   frameworks python_;
@@ -133,6 +174,7 @@ class harness {
   lab::engine judge_{[this](const std::string& activity) { console_.progress(activity); }};
   lab::json report_ = lab::report_json(judge_, with_peers);
   bool any_rejected_ = false;
+  bool any_unjudged_ = false;
 };
 
 }  // namespace
@@ -147,7 +189,8 @@ extern "C" [[gnu::visibility("default")]] int lanewise_bench(
   app.add_option(
       "TEXT", given.filters,
       "Run only these groups, and the cases with one of these texts in their name. "
-      "Groups: whole, gathers, indices, axes, exact, sizes, sweep; with --cpu: one, all, exact");
+      "Groups: scatters, bags, rows, rounding and exact; on the GPU also whole, gathers, indices, "
+      "axes, sizes and sweep; with --cpu also one and all");
   app.add_flag("--cpu", given.on_cpu,
                "Race the CPU back end against NumPy, PyTorch and the standard library");
   app.add_option("--seed", given.seed, "Chooses the cases of the sweep")->capture_default_str();
@@ -161,8 +204,8 @@ extern "C" [[gnu::visibility("default")]] int lanewise_bench(
   const std::vector<group> groups = chosen_groups(given);
   const lanewise::lab::report_file destination(given.json_path);
   harness all(frameworks(ask_python, given.on_cpu), given);
-  for (const group& one : groups) all.run(one);
-  return all.finish(destination);
+  all.run(groups, destination);
+  return all.finish();
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "bench: %s\n", failure.what());
   return 2;

@@ -4,7 +4,9 @@
 #include <thrust/execution_policy.h>
 #include <thrust/gather.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/reverse.h>
+#include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
@@ -58,6 +60,14 @@ void sum_with(Guarantee guarantee, const Float* in, int count, Float* out, cudaS
 struct by_parity {
   __device__ int operator()(int value, int index) const {
     return index % 2 == 0 ? value * 2 : value + 1;
+  }
+};
+
+template <class T>
+struct convert {
+  template <class From>
+  __host__ __device__ T operator()(From item) const {
+    return static_cast<T>(item);
   }
 };
 
@@ -123,6 +133,26 @@ void segment_sums(const float* in, const int* offsets, int segments, float* out,
   std::size_t bytes = scratch_bytes;
   check(cub::DeviceSegmentedReduce::Sum(scratch(), bytes, in, out, segments, offsets, offsets + 1,
                                         stream));
+}
+
+void histogram(const std::int64_t* indices, int count, int bins, std::int64_t* out,
+               cudaStream_t stream) {
+  keep_default_pool();
+  // With 64-bit samples, it would divide in 128 bits.
+  const auto samples = thrust::make_transform_iterator(indices, convert<int>{});
+  auto* counts = static_cast<int*>(scratch());
+  void* block_counts = nullptr;  // too many for `scratch`
+  std::size_t bytes = 0;
+  const auto call = [&] {
+    check(cub::DeviceHistogram::HistogramEven(block_counts, bytes, samples, counts, bins + 1, 0,
+                                              bins, count, stream));
+  };
+  call();
+  check(cudaMallocAsync(&block_counts, bytes, stream));
+  call();
+  check(cudaFreeAsync(block_counts, stream));
+  if (out != nullptr)
+    check(cub::DeviceTransform::Transform(counts, out, bins, convert<std::int64_t>{}, stream));
 }
 
 template <class T>

@@ -24,6 +24,10 @@ void parity_map(int* items, int count, cudaStream_t stream);
 void row_sums(const float* in, int rows, int length, float* out, cudaStream_t stream);
 void segment_sums(const float* in, const int* offsets, int segments, float* out,
                   cudaStream_t stream);
+inline constexpr int most_histogram_bins = 1 << 16;  // each block of it keeps them all
+// It counts in 32 bits. Unless `out` is null, the counts are then widened into it.
+void histogram(const std::int64_t* indices, int count, int bins, std::int64_t* out,
+               cudaStream_t stream);
 
 // Thrust
 template <class T>

@@ -46,6 +46,8 @@ def with_figures(page: str, report: Any) -> tuple[str, list[str]]:
 def why_not_publishable(report: Any) -> str | None:
     if "benchmark" not in report:
         return "it is not a benchmark's report"
+    if report.get("cases_left"):
+        return "the run was cut short"
     groups = {case["group"] for case in report.get("cases", [])}
     if report.get("filters") and set(report["filters"]) != groups:
         return "it has only some cases of a group; run whole groups"

@@ -1,6 +1,7 @@
 #include "bench/race.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace lanewise::bench {
 namespace {
@@ -14,6 +15,18 @@ bool standing::met() const {
       goal.over_peer > 0 ? std::min(goal.over_peer, goal.over_fastest) : goal.over_fastest;
   return against_goal >= goal.over_peer && share_of_ceiling >= goal.share_of_ceiling &&
          (!fastest_peer || fastest_peer->ours_over_it.estimate >= floor);
+}
+
+std::vector<lab::row> left_behind(const lab::trial_result& heat) {
+  double fastest_us = std::numeric_limits<double>::infinity();
+  for (const lab::row& row : heat.rows)
+    if (is_timed_peer(row)) fastest_us = std::min(fastest_us, row.median_us());
+  std::vector<lab::row> behind;
+  std::ranges::copy_if(heat.rows, std::back_inserter(behind), [&](const lab::row& row) {
+    const bool is_slow_peer = is_timed_peer(row) && row.median_us() > 2 * fastest_us;
+    return is_slow_peer || row.rejection || row.name == our_raising_name;
+  });
+  return behind;
 }
 
 std::optional<standing> standing_of(const race& entry, const lab::trial_result& result) {

@@ -25,12 +25,19 @@ struct race {
   std::function<contest()> build;  // may be called on any thread
 };
 
+enum class rounds : std::uint8_t {
+  many,
+  few,
+  few_after_heat,  // one round first, which drops the peers that are far too slow to matter
+};
+
 struct group {
   std::string name;
   std::vector<race> races;
   bool has_peers = true;
   lab::processor runs_on = lab::processor::gpu;
   int threads = 0;  // of the CPU
+  rounds effort = rounds::many;
 };
 
 std::vector<group> gpu_groups();
@@ -53,6 +60,10 @@ struct standing {
 
   [[nodiscard]] bool met() const;
 };
+
+// The rows that need no more rounds: the wrong ones, our call that waits, and the peers that take
+// over twice as long as the fastest peer.
+std::vector<lab::row> left_behind(const lab::trial_result& heat);
 
 // Nothing unless our row and the ceiling were timed.
 std::optional<standing> standing_of(const race& entry, const lab::trial_result& result);

@@ -22,6 +22,26 @@ constexpr std::array integers{item_type_of<std::uint8_t>, item_type_of<std::int1
 constexpr std::array reals{item_type_of<float16>, item_type_of<bfloat16>, item_type_of<float>,
                            item_type_of<double>};
 
+constexpr std::array length_names{"equal", "uniform", "power-law"};
+
+// Indices that are yet to be made.
+struct drawn_picks {
+  order how;
+  std::int64_t count;
+  std::int64_t rows;
+  std::int64_t width;
+  item_type index_type;
+
+  [[nodiscard]] row_picks made() const {
+    return {indices_in(how, count, rows), rows, width, index_type};
+  }
+
+  [[nodiscard]] std::string text(item_type type) const {
+    return fmt::format("{} [{}, {}], {} {} {} indices", type_name(type), rows, width, count,
+                       how == order::skewed ? "Zipf" : "uniform", type_name(index_type));
+  }
+};
+
 class case_maker {
  public:
   explicit case_maker(std::uint64_t seed) : seed_(seed) {}
@@ -29,11 +49,14 @@ class case_maker {
   race next() {
     bytes_ = spread(16 * mib, 512 * mib);
     goal_ = {0, bytes_ >= least_bytes_with_target ? 0.7 : 0};
-    const std::size_t kind = below(10);
-    return kind < 5   ? reducing()
-           : kind < 7 ? reversing()
-           : kind < 9 ? segmenting()
-                      : gathering_rows();
+    const std::size_t kind = below(20);
+    if (kind < 6) return reducing();
+    if (kind < 8) return reversing();
+    if (kind < 11) return segmenting();
+    if (kind < 12) return gathering_rows();
+    if (kind < 14) return segmenting_rows();
+    if (kind < 16) return bagging();
+    return kind < 19 ? scattering_rows() : counting_indices();
   }
 
  private:
@@ -90,8 +113,7 @@ class case_maker {
     const std::int64_t items = bytes_ / static_cast<std::int64_t>(type.bytes);
     const std::int64_t mean = spread(2, items / 4);
     return {fmt::format("segment_{} of {} {}, {} lengths of {}, {} offsets", fold_names[kind],
-                        items, type_name(type), std::array{"equal", "uniform", "power-law"}[how],
-                        mean, type_name(offset_type)),
+                        items, type_name(type), length_names[how], mean, type_name(offset_type)),
             goal_, [=] {
               return segment_reduction(static_cast<fold>(kind), type,
                                        offsets_with(static_cast<lengths>(how), mean, items),
@@ -110,6 +132,65 @@ class case_maker {
             random ? target{} : goal_, [=] {
               const order how = random ? order::random : order::reversed;
               return gathering(type, size, indices_in(how, size.length, size.length), index_type);
+            }};
+  }
+
+  race segmenting_rows() {
+    const std::size_t kind = below(pooling_names.size());
+    const item_type type = number();
+    const item_type offset_type = position_type();
+    const std::size_t how = below(3);
+    const std::int64_t width = spread(2, 2048);
+    const std::int64_t rows = bytes_ / static_cast<std::int64_t>(type.bytes) / width;
+    const std::int64_t mean = spread(2, rows / 4);
+    return {
+        fmt::format("segment_{} of {} [{}, {}], {} lengths of {}, {} offsets", pooling_names[kind],
+                    type_name(type), rows, width, length_names[how], mean, type_name(offset_type)),
+        goal_, [=] {
+          return segments_of_rows(static_cast<pooling>(kind), type, width,
+                                  offsets_with(static_cast<lengths>(how), mean, rows), offset_type);
+        }};
+  }
+
+  // The indices and their rows together have the drawn size. Rows lie anywhere, so these cases have
+  // no target.
+  drawn_picks picks_of(std::size_t item_bytes, std::int64_t width) {
+    const item_type index_type = position_type();
+    const std::int64_t count = bytes_ / (width * static_cast<std::int64_t>(item_bytes) +
+                                         static_cast<std::int64_t>(index_type.bytes));
+    const std::int64_t rows = spread(2, count);
+    return {below(2) == 0 ? order::random : order::skewed, count, rows, width, index_type};
+  }
+
+  race bagging() {
+    const std::size_t kind = below(pooling_names.size());
+    const item_type type = number();
+    const drawn_picks picks = picks_of(type.bytes, spread(1, 2048));
+    const std::size_t how = below(3);
+    const std::int64_t mean = spread(2, 1000);
+    return {fmt::format("bag_{} of {}, {} lengths of {}", pooling_names[kind], picks.text(type),
+                        length_names[how], mean),
+            {},
+            [=] {
+              return bags(static_cast<pooling>(kind), type, picks.made(),
+                          offsets_with(static_cast<lengths>(how), mean, picks.count));
+            }};
+  }
+
+  race scattering_rows() {
+    const std::size_t kind =
+        below(2) == 0 ? static_cast<std::size_t>(merge::add) : below(scatter_names.size());
+    const item_type type = number();
+    const drawn_picks picks = picks_of(type.bytes, below(4) == 0 ? 1 : spread(2, 2048));
+    return {fmt::format("{} into {}", scatter_names[kind], picks.text(type)), {}, [=] {
+              return scattering(static_cast<merge>(kind), type, picks.made());
+            }};
+  }
+
+  race counting_indices() {
+    const drawn_picks picks = picks_of(0, 1);
+    return {"bincount into " + picks.text(item_type_of<std::int64_t>), {}, [=] {
+              return counting(picks.made());
             }};
   }
 

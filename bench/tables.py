@@ -11,7 +11,9 @@ from typing import Any
 Sections = dict[str, str]  # Markdown, by the name that the manual asks for it with
 
 OURS = "Lanewise"
+DETERMINISTIC = "PyTorch deterministic"
 RACED_GROUPS = ("whole", "gathers", "indices", "axes")
+INDEXED_GROUPS = ("scatters", "bags", "rows", "rounding")
 TIE = 1.03  # the lab's own margin: a smaller difference is no difference
 LARGE_US = 50
 
@@ -79,15 +81,17 @@ def target_text(case: Any) -> str:
 
 
 def race_table(cases: list[Any]) -> str:
-    headings = ("Case", ">Lanewise", "Fastest peer", "Speedup [99% interval]", ">Ceiling", "Target")
+    """PyTorch's deterministic mode gets a column, if it ran."""
+    slow = [DETERMINISTIC] if any(time_of(case, DETERMINISTIC) for case in cases) else []
+    times = (">Lanewise", "Fastest peer", *(f">{name}" for name in slow))
+    headings = ("Case", *times, "Speedup [99% interval]", ">Ceiling", "Target")
     rows = []
     for case in cases:
         peer = case["fastest_peer"]
         rival = f"{peer}, {time_of(case, peer)}" if peer else "none"
-        ours = time_of(case, OURS)
-        rows.append(
-            (case["title"], ours, rival, speedup_text(case), ceiling_text(case), target_text(case))
-        )
+        took = (time_of(case, OURS), rival, *(time_of(case, name) for name in slow))
+        verdicts = (speedup_text(case), ceiling_text(case), target_text(case))
+        rows.append((case["title"], *took, *verdicts))
     return table(headings, rows)
 
 
@@ -103,17 +107,33 @@ def exact_table(cases: list[Any]) -> str:
     )
 
 
+def rounding_table(cases: list[Any]) -> str:
+    rows = []
+    for case in cases:
+        other = case["target"]["only_peer"]
+        beside = f"{other}, {time_of(case, other)}"
+        rows.append((case["title"], time_of(case, OURS), beside, target_text(case)))
+    return table(("Case", ">Lanewise", "Beside", "Target"), rows)
+
+
+def worst_table(heading: str, cases: list[Any]) -> str:
+    worst = sorted(cases, key=lambda case: case["share_of_ceiling"])[:10]
+    rows = ((case["title"], time_of(case, OURS), ceiling_text(case)) for case in worst)
+    return table((heading, ">Lanewise", ">Ceiling"), rows)
+
+
 def sweep_table(cases: list[Any], seed: int) -> str:
-    judged = sorted((one for one in cases if one["target"]), key=lambda c: c["share_of_ceiling"])
+    judged = [case for case in cases if case["target"]]
+    others = [case for case in cases if not case["target"]]
+    rest = f"\n\n{worst_table('Worst cases with no target', others)}" if others else ""
     if not judged:
-        return "None of these cases has a target."
+        return f"None of these cases has a target.{rest}"
     median = statistics.median(case["share_of_ceiling"] for case in judged)
-    worst = ((case["title"], time_of(case, OURS), ceiling_text(case)) for case in judged[:10])
     return (
         f"With seed {seed}, {len(judged)} cases have a target, and "
         f"{sum(case['met'] for case in judged)} meet it. "
         f"Their median is {median:.0%} of the ceiling."
-        f"\n\n{table(('Worst cases', '>Lanewise', '>Ceiling'), worst)}"
+        f"\n\n{worst_table('Worst cases', judged)}{rest}"
     )
 
 
@@ -167,16 +187,34 @@ def cases_by_group(report: Any) -> dict[str, list[Any]]:
     return groups
 
 
+def indexed_sections(report: Any, machine: str, wanted_mean: float) -> Sections:
+    """They need no other group, so that a run of their own can be published."""
+    groups = cases_by_group(report)
+    sections = {
+        name: (rounding_table if name == "rounding" else race_table)(groups[name])
+        for name in INDEXED_GROUPS
+        if name in groups
+    }
+    if "scatters" in groups and "bags" in groups:
+        score = score_text(groups["scatters"] + groups["bags"])
+        sections["scatters score"] = f"{score} The target is {wanted_mean}x."
+        sections["scatters setting"] = setting_text(report, machine)
+    if "rows" in groups:
+        sections["rows score"] = score_text(groups["rows"])
+    return sections
+
+
 def gpu_sections(report: Any) -> Sections:
     groups = cases_by_group(report)
+    machine = f"an {report['gpu']} under CUDA {report['cuda']}"
     sections = {name: race_table(groups[name]) for name in RACED_GROUPS if name in groups}
+    sections |= indexed_sections(report, machine, 2.5)
     if "exact" in groups:
         sections["exact"] = exact_table(groups["exact"])
     if "sweep" in groups:
         sections["sweep"] = sweep_table(groups["sweep"], report["seed"])
     if all(name in groups for name in RACED_GROUPS):
         raced = [case for name in RACED_GROUPS for case in groups[name]]
-        machine = f"an {report['gpu']} under CUDA {report['cuda']}"
         sections["setting"] = setting_text(report, machine)
         sections |= {"missed": missed_table(raced), "score": score_text(raced)}
         if from_python := from_python_text(raced):
@@ -187,8 +225,11 @@ def gpu_sections(report: Any) -> Sections:
 def cpu_sections(report: Any) -> Sections:
     groups = cases_by_group(report)
     small = f"With warm caches, a sum of 1,024 floats takes {report['small_sum_ns']:.0f} ns."
-    sections = {"setting": f"{setting_text(report, report['cpu'])} {small}"}
+    sections = indexed_sections(report, report["cpu"], 1.5)
     for name, cases in groups.items():
+        if name in INDEXED_GROUPS:
+            continue
+        sections["setting"] = f"{setting_text(report, report['cpu'])} {small}"
         if name == "exact":
             sections[name] = exact_table(cases)
             continue

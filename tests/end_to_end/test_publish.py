@@ -13,6 +13,12 @@ stale
 <!-- whole, H200 -->
 another card's
 <!-- end -->
+<!-- setting, 2 threads -->
+of other groups
+<!-- end -->
+<!-- scatters score, 2 threads -->
+no score
+<!-- end -->
 After.
 """
 
@@ -53,12 +59,25 @@ class Publish(InAFolder):
         )
         self.assertEqual(page, PAGE.replace("stale", table))
 
+    def test_scatters_and_bags_are_published_from_a_run_of_their_own(self):
+        groups = ["scatters", "bags"]
+        machine = {"benchmark": "cpu", "cpu": "Xeon", "threads": 2, "small_sum_ns": 100}
+        cases = [CASE | {"group": name} for name in groups]
+        done, page = self.publish(**machine, filters=groups, cases=cases)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        score = (
+            "Against the fastest peer in each of 2 cases, Lanewise wins 2, ties 0 (within 3%) and "
+            "loses 0. The geometric mean of the speedups is 1.05x. The target is 1.5x."
+        )
+        self.assertEqual(page, PAGE.replace("no score", score))
+
     def test_a_report_that_would_mislead_is_refused(self):
         wrong = {"title": "max", "group": "whole", "variants": []}
         for changes, words in [
             ({"gpu": "A100"}, "no place"),
             ({"filters": ["su"]}, "only some"),
             ({"filters": ["axes"], "cases": [CASE, CASE | {"group": "axes"}]}, "only some"),
+            ({"cases_left": 1}, "cut short"),
             ({"cases": [CASE, wrong]}, "wrong or untimed in: max"),
         ]:
             done, page = self.publish(**changes)
