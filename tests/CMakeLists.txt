@@ -78,9 +78,11 @@ if(LANEWISE_LAB)
   add_simulated_test(Collective library_tests Collective.*)
   add_simulated_test(Runtime library_tests
     Runtime.*:AnyDevice.*:Asynchrony.*:*.SurvivesADeviceReset-*SeveralLaunches*)
-  # A device that lacks what most have, and so small that its scratch cache fills.
-  add_simulated_test(LesserDevice library_tests AnyDevice.*:Asynchrony.*:*ADeviceReset --memory 16)
-  set_tests_properties(simulated.LesserDevice PROPERTIES
+  # A device that lacks what most have. Calls must not wait while its scratch cache has room, and
+  # must still be right on one so small that the cache fills.
+  add_simulated_test(LesserDevice library_tests Asynchrony.*)
+  add_simulated_test(SmallDevice library_tests AnyDevice.*:*ADeviceReset --memory 16)
+  set_tests_properties(simulated.LesserDevice simulated.SmallDevice PROPERTIES
     ENVIRONMENT "LANEWISE_SIM_LACKS=memory-pools,host-pointers")
 
   include(end_to_end/tests.cmake)
