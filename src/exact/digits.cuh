@@ -78,19 +78,28 @@ class exact_adder {
     for (int row = 0; row < rows; ++row) own_[row] = 0;
   }
 
-  template <int Items>
-  __device__ void add(const packet<Item, Items>& items) {
+  // No branch lies between these packets' items, so the work on them overlaps.
+  template <int Count, int Items>
+  __device__ void add_several(const packet<Item, Items>* packets) {
+    const auto item_at = [=](int i) -> number { return packets[i / Items][i % Items]; };
     number probe = 0;  // becomes NaN if an item is not finite
     LANEWISE_UNROLL
-    for (int i = 0; i < Items; ++i) probe = fma(static_cast<number>(items[i]), number{0}, probe);
-    if (probe != 0) [[unlikely]]
-      return add_carefully(own_, items);
-    LANEWISE_UNROLL
-    for (int i = 0; i < Items; ++i) {
-      const number item = items[i];
-      negative_zeros_ += bit_cast<number_bits>(item) == sign ? 1 : 0;
-      digits::add(own_, item);
+    for (int i = 0; i < Count * Items; ++i) probe = fma(item_at(i), number{0}, probe);
+    if (probe != 0) [[unlikely]] {
+      LANEWISE_UNROLL
+      for (int i = 0; i < Count; ++i) add_carefully(own_, packets[i]);
+      return;
     }
+    LANEWISE_UNROLL
+    for (int i = 0; i < Count * Items; ++i) {
+      negative_zeros_ += bit_cast<number_bits>(item_at(i)) == sign ? 1 : 0;
+      digits::add(own_, item_at(i));
+    }
+  }
+
+  template <int Items>
+  __device__ void add(const packet<Item, Items>& items) {
+    add_several<1>(&items);
   }
 
   // Due at least once in `most_additions`, and at the end.

@@ -82,15 +82,19 @@ struct wide_digits {
   std::int64_t high;
 
   LANEWISE_HOST_DEVICE wide_digits(std::uint64_t item, float_format format) {
-    const auto exponent = static_cast<int>((item & format.infinity()) >> (format.precision - 1));
-    const auto magnitude = static_cast<std::int64_t>((item & (format.unit_exponent() - 1)) |
-                                                     (exponent > 0 ? format.unit_exponent() : 0));
+    const std::uint64_t absolute = item & (format.sign() - 1);
+    const auto exponent = static_cast<int>(absolute >> (format.precision - 1));
+    const int shift = exponent - 1 > 0 ? exponent - 1 : 0;
+    // What this leaves of the exponent is the leading 1 of a normal number.
+    const auto magnitude =
+        static_cast<std::int64_t>(absolute - static_cast<unsigned>(shift) * format.unit_exponent());
     const std::int64_t mantissa = (item & format.sign()) != 0 ? -magnitude : magnitude;
-    const auto position = static_cast<unsigned>((exponent > 0 ? exponent - 1 : 0) +
-                                                format.lowest_exponent() - lowest_exponent);
-    index = static_cast<int>(position / bits);
-    low = mantissa << position % bits & ((std::int64_t{1} << bits) - 1);
-    high = mantissa >> (bits - position % bits);
+    const auto position = static_cast<unsigned>(shift + format.lowest_exponent() - lowest_exponent);
+    // position / bits, which nvcc would work out in 16 bits, at twice the cost.
+    index = static_cast<int>(position * ((1U << 20) / bits + 1) >> 20);
+    const unsigned place = position - static_cast<unsigned>(index * bits);
+    low = mantissa << place & ((std::int64_t{1} << bits) - 1);
+    high = mantissa >> (bits - place);
   }
 };
 

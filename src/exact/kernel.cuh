@@ -56,13 +56,15 @@ template <int InFlight, int Items, class Adder, class Item>
 __device__ void add_packets(Adder& adder, const Item* items, std::int64_t packets,
                             std::int64_t pitch, int first, int stride) {
   constexpr int most_rounds = digits_for<Item>::most_additions / (InFlight * Items) - 1;
+  // Packets past the end are zeros, which add nothing.
+  constexpr int together = Items > 1 ? 8 / Items : 4;
   const std::int64_t step = stride * pitch;
   const Item* next = items + first * pitch;
   int rounds = 0;
   for (std::int64_t left = packets - first; left > 0;
        left -= InFlight * stride, next += InFlight * step) {
     const auto ahead = static_cast<int>(::min(left, std::int64_t{InFlight} * stride));
-    packet<Item, Items> loaded[InFlight];
+    packet<Item, Items> loaded[InFlight] = {};
     LANEWISE_UNROLL
     for (int i = 0; i < InFlight; ++i) {
       if (i * stride < ahead)
@@ -70,9 +72,9 @@ __device__ void add_packets(Adder& adder, const Item* items, std::int64_t packet
                                                                                           i * step);
     }
     LANEWISE_UNROLL
-    for (int i = 0; i < InFlight; ++i) {
+    for (int i = 0; i < InFlight; i += together) {
       if (i * stride >= ahead) break;
-      adder.add(loaded[i]);
+      adder.template add_several<together>(loaded + i);
     }
     if (++rounds == most_rounds) adder.settle(true), rounds = 0;
   }
