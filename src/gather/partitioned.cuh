@@ -10,6 +10,7 @@
 // first and last return at once, and the second gathers directly.
 #pragma once
 
+#include "block/load.cuh"
 #include "block/scan.cuh"
 #include "gather/locality_survey.cuh"
 #include "gpu/covering_packets.cuh"
@@ -34,6 +35,7 @@ struct partition {
 
   locality_survey survey;
   std::int64_t count;
+  std::int64_t lead;  // so many indices ahead, a direct gather asks L2 for them
   int tiles;
   int slices;
   unsigned slices_per_row;  // in units of 2^-32
@@ -226,6 +228,12 @@ __global__ void __launch_bounds__(Tuning::direct::threads,
   let_next_kernel_start();
   wait_for_previous_kernel();
   if (plan.survey.found_scattered()) return fetch_rows(plan, arrays.table, grid);
+  // An item waits for its index first, so too few bytes would be in flight for the fastest memory.
+  const auto place = static_cast<int>(threadIdx.x * (cache_line_bytes / sizeof(Index)));
+  const std::int64_t ahead =
+      std::int64_t{blockIdx.x} * layout::packets_per_block + place + plan.lead;
+  if (place < layout::packets_per_block && ahead < plan.count)
+    prefetch_to_l2(arrays.indices + ahead);
   const packed_range<1> range{0, plan.count, 0};
   table_reader<Word> reader{arrays.table, arrays.find};
   map_packets<layout>(reader, range, arrays.out, map_input<layout, Index>(arrays.indices, range));
@@ -288,6 +296,8 @@ std::optional<partition<Tuning, Word>> plan_partition(gpu_call& call, std::int64
   if (scratch == nullptr) return std::nullopt;
   return layout{.survey = {scratch, call.l2_bytes() * Tuning::cached_percent_of_l2 / 100},
                 .count = count,
+                .lead = call.bytes_streamed_in(Tuning::prefetch_ns) /
+                        std::int64_t{2 * sizeof(Word) + sizeof(std::uint32_t)},
                 .tiles = static_cast<int>(tiles),
                 .slices = static_cast<int>(slices),
                 .slices_per_row = static_cast<unsigned>((slices << 32) / length),
