@@ -1,5 +1,6 @@
 // Inputs are converted as they are loaded, so there is one kernel for each type of result.
 #include "core/reducers.hpp"
+#include "scan/columns.cuh"
 #include "scan/problem.hpp"
 
 #include <lanewise/detail/scan_kernel.cuh>
@@ -73,8 +74,10 @@ struct typed_items {
 template <class... Narrower, class Scanner>
 void run(gpu_call& call, const scan_problem& problem, const Scanner& scanner) {
   using item = typename Scanner::item;
-  launch_scan(call, scanner, typed_items<item, Narrower...>(problem),
-              static_cast<item*>(problem.out), problem.split, problem.exclusive);
+  const typed_items<item, Narrower...> source(problem);
+  auto* out = static_cast<item*>(problem.out);
+  if (!scan_columns(call, scanner, source, out, problem.split, problem.exclusive))
+    launch_scan(call, scanner, source, out, problem.split, problem.exclusive);
 }
 
 }  // namespace

@@ -136,6 +136,15 @@ TEST_P(Scan, FloatSumsAreAccurateAndNeverStepBack) {
   check_float_sums(type_of<float>, type_of<float>, {{255 * 1408 + 5}, {}}, false);
 }
 
+// On the GPU, a thread then takes a whole column, in batches of rows.
+TEST_P(Scan, ManyColumns) {
+  for (const item_type type : number_types) {
+    check_extremes(type, {{2, 11, 260 + random_.between(0, 3)}, 1});
+    if (!type.is_float()) check_integer_sums(type, {{3, 5, 35}, 1});
+  }
+  check_float_sums(type_of<double>, type_of<double>, {{9, 26'500}, 0}, false);
+}
+
 TEST_P(Scan, NanWinsFromThereOn) {
   const float nan = std::nanf("");
   const auto items = input<float>({-0.0F, 0.0F, -INFINITY, nan, INFINITY});
@@ -177,6 +186,14 @@ TEST_P(LargeScan, ManyLevelsOfLookBack) {
        {axis_case{{4'400'001}, {}}, {{3, 800'001}, 1}, {{800'000, 3}, 0}, {{2, 9000, 101}, 1}}) {
     check_float_sums(type_of<float>, type_of<float>, shape, false);
     check_integer_sums(type_of<std::int16_t>, shape);
+    check_extremes(type_of<bfloat16>, shape);
+  }
+}
+
+TEST_P(LargeScan, ManyLongColumns) {
+  for (const axis_case& shape : {axis_case{{3, 35, 50'001}, 1}, {{35, 150'000}, 0}}) {
+    check_float_sums(type_of<float16>, type_of<float>, shape, false);
+    check_integer_sums(type_of<std::int8_t>, shape);
     check_extremes(type_of<bfloat16>, shape);
   }
 }

@@ -128,35 +128,43 @@ class scan_tile {
 
   template <class In>
   __device__ void load_one_by_one(const In* in) const {
-    constexpr int in_flight = sizeof(In) <= 4 ? 17 : sizeof(In) <= 8 ? 9 : 1;
-    if (own_.columns != inner()) {
-      const tile_runs<threads, 1> runs(in, rows(), own_.columns, inner(), plan_.single_lanes);
-      runs.for_each_packet(
-          [&](int row, int i) { stage(row * plan_.pitch + i, in + (row * inner() + i)); });
-      return;
+    const auto thread = static_cast<int>(threadIdx.x);
+    if (own_.columns == inner())
+      return load_spaced<25>(in + thread, threads, staged_ + thread, threads, items() - thread);
+    const int team = thread / plan_.columns;
+    const int pitch = plan_.pitch;
+    if (team >= plan_.teams) return;
+    for (int column = thread % plan_.columns; column < own_.columns; column += threads) {
+      load_spaced<13>(in + (team * inner() + column), plan_.teams * inner(),
+                      staged_ + (team * pitch + column), plan_.teams * pitch,
+                      (rows() - team) * pitch);
     }
-    for (auto first = static_cast<int>(threadIdx.x); first < items();
-         first += in_flight * threads) {
+  }
+
+  // Loads every `step`th item into every `pitch`th place of those that are `left`.
+  template <int MostInFlight, class In>
+  __device__ static void load_spaced(const In* in, std::int64_t step, item* places, int pitch,
+                                     int left) {
+    constexpr int in_flight = sizeof(In) <= 4 ? MostInFlight : sizeof(In) <= 8 ? 9 : 1;
+#pragma unroll 1
+    for (; left > 0; left -= in_flight * pitch, places += in_flight * pitch) {
       packet<In, 1> loaded[in_flight];
       LANEWISE_UNROLL
-      for (int i = 0; i < in_flight; ++i) {
-        if (i * threads < items() - first) loaded[i].load(in + first + i * threads);
+      for (int i = 0; i < in_flight; ++i, in += step) {
+        if (i * pitch < left) loaded[i].load(in);
       }
       LANEWISE_UNROLL
       for (int i = 0; i < in_flight; ++i) {
-        if (i * threads < items() - first)
-          staged_[first + i * threads] = static_cast<item>(loaded[i][0]);
+        if (i * pitch < left) places[i * pitch] = static_cast<item>(loaded[i][0]);
       }
     }
   }
 
-  template <class In>
-  __device__ void stage(int index, const In* from) const {
-    if constexpr (std::is_same_v<In, item> && sizeof(item) == alignof(item) &&
-                  sizeof(item) % 4 == 0) {
+  __device__ void stage(int index, const item* from) const {
+    if constexpr (sizeof(item) == alignof(item) && sizeof(item) % 4 == 0) {
       __pipeline_memcpy_async(staged_ + index, from, sizeof(item));
     } else {
-      staged_[index] = static_cast<item>(*from);
+      staged_[index] = *from;
     }
   }
 
