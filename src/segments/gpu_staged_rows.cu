@@ -95,6 +95,22 @@ __global__ void __launch_bounds__(tuning::threads)
   }
 }
 
+bool widens(const segment_problem& problem) {
+  return problem.reduce.out_type.bytes > problem.reduce.in_type.bytes;
+}
+
+// A team takes words of columns, which is ahead for wide rows of bytes, and for longer segments. It
+// is behind where a row has few words, or where a word's results would lie apart.
+bool suits_a_thread_for_each_result(const segment_problem& problem) {
+  const auto [outer, length, inner] = problem.reduce.split;
+  const auto item_bytes = static_cast<std::int64_t>(problem.reduce.in_type.bytes);
+  const std::int64_t mean_length = length / problem.segments;
+  if (inner > INT32_MAX / tuning::most_ends) return false;
+  if (inner * item_bytes < tuning::narrow_row_bytes || (item_bytes < 4 && widens(problem)))
+    return mean_length < tuning::long_narrow_segment_rows;
+  return item_bytes > 1 && mean_length < tuning::long_segment_rows;
+}
+
 template <class Reducer, class Item = typename Reducer::item>
 void reduce_with(gpu_call& call, const Reducer& reducer, const segment_problem& problem,
                  const offset_check* checks, int check_count) {
@@ -126,13 +142,14 @@ void reduce_with(gpu_call& call, const Reducer& reducer, const segment_problem& 
       .layout = tile_layout<Item>(split, {1, rows, columns}),
       .tile_rows = rows,
       .most_ends = std::clamp(rows, tuning::threads, tuning::most_ends),
-      .strip_columns = columns,
+      .strip_columns = divisor(columns),
       .strips = divisor(strips),
       .shares = divisor(shares),
       .lanes = divisor(lanes),
       .teams = divisor(teams),
       .has_aligned_words = is_aligned(problem.reduce.in, sizeof(column_word<Item>)) &&
-                           split.inner % columns_per_word<Item> == 0};
+                           split.inner % columns_per_word<Item> == 0,
+      .expects_short_segments = suits_a_thread_for_each_result(problem)};
   const std::int64_t blocks = split.outer * shares * strips;
   if (shares > 1) {
     scratch_layout::allocate(call, [&](scratch_layout& scratch) {
@@ -154,10 +171,12 @@ bool suits_staging(const segment_problem& problem) {
   const auto item_bytes = static_cast<std::int64_t>(problem.reduce.in_type.bytes);
   const std::int64_t row_bytes = inner * item_bytes;
   if (problem.bags || (outer > 1 && length * row_bytes < tuning::least_slab_bytes)) return false;
-  const bool has_packets = row_bytes % packet_bytes == 0 && row_bytes >= 2 * packet_bytes &&
-                           is_aligned(problem.reduce.in, packet_bytes);
-  const bool is_wide = item_bytes >= 4 && row_bytes >= tuning::wide_row_bytes;
-  return length / problem.segments >= tuning::long_segment_rows || !(has_packets || is_wide);
+  const bool has_packets =
+      row_bytes % packet_bytes == 0 && is_aligned(problem.reduce.in, packet_bytes);
+  const bool is_wide =
+      row_bytes >= (item_bytes < 4 ? tuning::wide_row_bytes / 4 : tuning::wide_row_bytes);
+  return length / problem.segments >= tuning::long_segment_rows || !has_packets || !is_wide ||
+         widens(problem);
 }
 
 void reduce_staged_row_segments(gpu_call& call, const segment_problem& problem,

@@ -43,12 +43,13 @@ struct staged_job {
   tile_layout<item> layout;
   int tile_rows;
   int most_ends;
-  int strip_columns;
+  divisor strip_columns;
   divisor strips;
   divisor shares;
   divisor lanes;  // of a team, which has one for each word of a strip's row
   divisor teams;
   bool has_aligned_words;
+  bool expects_short_segments;
 
   // What each block leaves for the second launch: for each column, its rows of the segment that
   // crosses into its share, and of the one that crosses out.
@@ -58,14 +59,16 @@ struct staged_job {
 
   [[nodiscard]] __device__ strip_place own_place() const {
     const auto block = static_cast<int>(blockIdx.x);
-    const std::int64_t first_column = std::int64_t{block % strips} * strip_columns;
-    return {block / strips / shares, block / strips % shares, first_column,
-            static_cast<int>(::min(split.inner - first_column, std::int64_t{strip_columns}))};
+    const std::int64_t first_column = std::int64_t{block % strips} * strip_columns.value();
+    return {
+        block / strips / shares, block / strips % shares, first_column,
+        static_cast<int>(::min(split.inner - first_column, std::int64_t{strip_columns.value()}))};
   }
 
   // Where a column lies among the heads or tails, for this block or that of another share.
   [[nodiscard]] __device__ std::int64_t slot_of_part(int shares_later, int column) const {
-    return (std::int64_t{blockIdx.x} + shares_later * strips.value()) * strip_columns + column;
+    return (std::int64_t{blockIdx.x} + shares_later * strips.value()) * strip_columns.value() +
+           column;
   }
 
   [[nodiscard]] __device__ std::int64_t slot_of(const strip_place& place, std::int64_t segment,

@@ -13,7 +13,7 @@
 #include "block/load.cuh"
 #include "block/scan.cuh"
 #include "core/long_chain.hpp"
-#include "segments/staged_job.cuh"
+#include "segments/short_segments.cuh"
 
 namespace lanewise::detail::on_gpu {
 
@@ -31,9 +31,9 @@ class staged_share {
   static constexpr int most_joined_tiles = 4;
   static constexpr int most_tile_rows = total_type::most_rows / most_joined_tiles;
 
-  // After the rows come the ends. They also let the last word be read whole.
+  // After the rows come a zero and the ends. They also let the last word be read whole.
   static int shared_bytes(const staged_job<Reducer>& job) {
-    return job.layout.shared_bytes() + job.most_ends * int{sizeof(int)};
+    return job.layout.shared_bytes() + (1 + job.most_ends) * int{sizeof(int)};
   }
 
   __device__ staged_share(const staged_job<Reducer>& job, const strip_place& place)
@@ -42,7 +42,9 @@ class staged_share {
         team_(static_cast<int>(threadIdx.x) / job.lanes),
         column_(static_cast<int>(threadIdx.x) % job.lanes * columns),
         count_(team_ < job.teams.value() ? ::min(place.columns - column_, columns) : 0),
-        ends_(reinterpret_cast<int*>(dynamic_shared_memory() + job.layout.shared_bytes())) {}
+        ends_(reinterpret_cast<int*>(dynamic_shared_memory() + job.layout.shared_bytes()) + 1) {
+    if (threadIdx.x == 0) ends_[-1] = 0;
+  }
 
   // Every thread calls it. If the first segment `crosses` from an earlier share, its rows here go
   // to the second launch, as do those of the segment that is left open.
@@ -51,16 +53,34 @@ class staged_share {
     const tile_limits most = limits_for(to.item - from.item, to.segment - from.segment);
     clear_carry();
     total_type tail = total_type::empty(reducer);
+    bool is_open = crosses;  // whether the first segment may have rows before the tile
     for (int joined = 1; to.segment > from.segment || to.item > from.item; ++joined) {
-      const row_tile tile = stage(from, to, most);
-      const team_run run = walk(tile, from.segment, tail);
-      from.item += tile.rows;
+      row_tile tile = stage(from, to, most);
+      const std::int64_t first_segment = from.segment;
+      from.segment += tile.ends;
+      const short_segments<Tuning, Reducer> segments(job_, place_, tile.staged, ends_, tile.ends);
+      if (job_.expects_short_segments && segments.are_worthwhile()) {
+        // The rows after the last end are left for the next tile, and an open segment to the teams.
+        segments.reduce(first_segment, is_open ? 1 : 0);
+        from.item += ends_[tile.ends - 1];
+        tile.rows = ends_[0];
+        tile.ends = 1;
+        if (!is_open) {
+          __syncthreads();
+          joined = 0;
+          continue;
+        }
+        is_open = false;
+      } else {
+        from.item += tile.rows;
+        is_open = true;
+      }
+      const team_run run = walk(tile, first_segment, tail);
       if (tile.is_far_from_an_end && to.item > from.item && joined < most_joined_tiles) {
         __syncthreads();
         continue;
       }
-      complete_heads(run, tail, from.segment, tile.ends, crosses);
-      from.segment += tile.ends;
+      complete_heads(run, tail, first_segment, tile.ends, crosses);
       crosses = crosses && tile.ends == 0;
       tail = total_type::empty(reducer);
       joined = 0;
@@ -77,7 +97,7 @@ class staged_share {
   };
 
   struct row_tile {
-    int first_byte;  // of this thread's columns, in shared memory
+    const item* staged;
     int rows;
     int ends;
     bool is_far_from_an_end;  // neither it nor the next tile has one
@@ -125,12 +145,11 @@ class staged_share {
         ends_[done + offsets.place(i)] = static_cast<int>(::min(end, std::int64_t{far}));
       }
     }
+    prefetch_lines(job_.offsets, from.segment + known, ::min(to.segment, from.segment + 2 * known));
     finish_staging();
     if (known < to.segment - from.segment) rows = ::min(rows, ends_[known - 1]);
     const bool is_far = known == 0 || ends_[0] == far;
-    const auto* own = reinterpret_cast<const unsigned char*>(staged + column_);
-    return {static_cast<int>(own - dynamic_shared_memory()), rows,
-            is_far ? 0 : ends_before(rows + 1, 0, known), is_far};
+    return {staged, rows, is_far ? 0 : ends_before(rows + 1, 0, known), is_far};
   }
 
   // How many of the first `count` ends lie before this point, on a line with such gaps.
@@ -158,12 +177,14 @@ class staged_share {
     int& segment = run.last_segment;
     // The row at which the run stops. Each end that it passes uses up the steps of a gap.
     int limit = (team_ + 1) * steps - segment * gap;
-    int start = segment > 0 ? ends_[segment - 1] : 0;
+    int start = ends_[segment - 1];
+    const auto own_byte = static_cast<int>(
+        reinterpret_cast<const unsigned char*>(tile.staged + column_) - dynamic_shared_memory());
     std::int64_t slot = job_.slot_of(place_, first_segment + segment, column_);
     for (int row = ::max(limit - steps, start);;) {
       const int end = segment < tile.ends ? ends_[segment] : INT32_MAX;
       const int left = ::min(::min(end, limit), tile.rows) - row;
-      const int first_byte = tile.first_byte + row * pitch();
+      const int first_byte = own_byte + row * pitch();
       const int taken = columns == 1 || job_.has_aligned_words
                             ? add_rows<true>(total, first_byte, left)
                             : add_rows<false>(total, first_byte, left);

@@ -36,8 +36,13 @@ struct staged_row_tuning {
   static constexpr int rows_in_flight = 8;
   static constexpr int offsets_in_flight = 4;
   static constexpr int segment_cost_rows = 5;
-  // The kernel of row_kernels.cuh is ahead for small slabs, and by about a fifth for short segments
-  // of rows that are wide, or whole packets.
+  // For short_segments.cuh.
+  static constexpr int most_short_rows = 256;
+  static constexpr int least_short_results = 128;
+  static constexpr int narrow_row_bytes = 64;
+  static constexpr int long_narrow_segment_rows = 96;
+  // The kernel of row_kernels.cuh is ahead for small slabs, and by up to a fifth for short segments
+  // of wide rows that are whole packets.
   static constexpr int least_slab_bytes = 32768;
   static constexpr int long_segment_rows = 32;
   static constexpr int wide_row_bytes = 512;

@@ -124,12 +124,28 @@ class SegmentRows : public with_any_arrays {
     return offsets;
   }
 
+  // A few rows each, but for one in 300, which may be too long for a single thread.
+  any_vector cut_mostly_short(std::int64_t members) {
+    std::vector<std::int64_t> bounds{0};
+    while (bounds.back() < members) {
+      const std::int64_t length = random_.between(0, random_.one_in(300) ? 900 : 9);
+      bounds.push_back(std::min(bounds.back() + length, members));
+    }
+    any_vector offsets(type_of<int>, std::ssize(bounds));
+    for (std::int64_t i = 0; const std::int64_t bound : bounds) offsets.set_integer(i++, bound);
+    return offsets;
+  }
+
   void check_segments(const fold_case& how, const axis_case& shape, std::int64_t longest) {
+    SCOPED_TRACE(testing::Message() << "segments up to " << longest);
+    check_segments(how, shape, cut(shape.length(), longest));
+  }
+
+  void check_segments(const fold_case& how, const axis_case& shape, const any_vector& offsets) {
     constexpr std::array calls{segment_sum, segment_mean, segment_min, segment_max};
     constexpr std::array modes{index_mode::raise, index_mode::clip, index_mode::skip};
-    SCOPED_TRACE(testing::Message() << how << ", " << shape << ", segments up to " << longest);
+    SCOPED_TRACE(testing::Message() << how << ", " << shape);
     const any_vector items = draw(how, shape.size());
-    const any_vector offsets = cut(shape.length(), longest);
     const std::int64_t segments = offsets.size() - 1;
     const any_vector expected = reference_folds(how, items, shape, segments, [&](std::int64_t i) {
       return rows_between(bound(offsets, i), bound(offsets, i + 1));
@@ -238,6 +254,17 @@ TEST_P(SegmentRows, ManyTilesInOneBlock) {
       check_segments({random_.one_of(all_folds), type}, {{rows, width}, 0}, 8 * rows);
       check_segments({random_.one_of(all_folds), type}, {{rows / 4, width}, 0}, 2);
     }
+  }
+}
+
+TEST_P(SegmentRows, ShortSegmentsAmongLongOnes) {
+  const retuned small_tiles(GetParam(), &detail::gpu_tuning::row_segment_tile_bytes, 16384);
+  for (const int blocks : {0, 1}) {
+    const retuned shares(GetParam(), &detail::gpu_tuning::row_segment_blocks_per_multiprocessor,
+                         blocks);
+    check_segments({fold::mean, type_of<float>}, {{6000, 9}, 0}, cut_mostly_short(6000));
+    check_segments({fold::sum, type_of<std::int8_t>}, {{5000, 21}, 0}, cut_mostly_short(5000));
+    check_segments({fold::max, type_of<double>}, {{2, 150, 301}, 1}, cut_mostly_short(150));
   }
 }
 
