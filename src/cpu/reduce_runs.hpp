@@ -62,7 +62,8 @@ HWY_INLINE auto reduce_leaf(const array_reducer<Reducer>& array,
   if (count > 4 * lanes) {
     std::array<hn::Vec<decltype(d)>, 4> ways{total, total, total, total};
     for (; count > 4 * lanes; count -= 4 * lanes, items += 4 * lanes) {
-      prefetch_run(items, array.ahead, 4 * vector_bytes);
+      array.bypasses_caches ? prefetch_past_caches(items, 4 * vector_bytes)
+                            : prefetch_run(items, array.ahead, 4 * vector_bytes);
       for (std::size_t way = 0; way < 4; ++way)
         ways[way] = vectors::combine(ways[way], array.load(d, items + way * lanes));
     }

@@ -156,14 +156,16 @@ inline constexpr bool finds_positions = std::is_same_v<typename Reducer::partial
 template <class Reducer>
 struct array_reducer : vector_reducer<Reducer> {
   using item = typename Reducer::item;
+  static constexpr std::int64_t uncacheable_bytes = std::int64_t{128} << 20;
 
   array_reducer(const Reducer& given, const reduction_problem& problem)
       : vector_reducer<Reducer>(given),
         scalar(given),
         items(static_cast<const item*>(problem.in)),
         end(items + problem.split.outer * problem.split.length * problem.split.inner),
-        ahead(end - items > prefetch_distance / std::int64_t{sizeof(item)} ? prefetch_distance
-                                                                           : 0) {}
+        ahead(end - items > prefetch_distance / std::int64_t{sizeof(item)} ? prefetch_distance : 0),
+        bypasses_caches(processor.reads_faster_past_caches &&
+                        end - items > uncacheable_bytes / std::int64_t{sizeof(item)}) {}
 
   template <class D>
   HWY_INLINE auto load_within(D d, const item* first) const {
@@ -179,6 +181,7 @@ struct array_reducer : vector_reducer<Reducer> {
   const item* items;
   const item* end;
   std::int64_t ahead;  // to prefetch; what follows a small array may cost a page walk each time
+  bool bypasses_caches;
 };
 
 }  // namespace lanewise::detail::on_cpu::HWY_NAMESPACE

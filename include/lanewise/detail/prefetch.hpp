@@ -32,4 +32,13 @@ inline constexpr std::int64_t prefetch_distance = 4096;
                        3);
 }
 
+// For a run that no cache could hold. It displaces nothing from L2, and has little room in L1.
+[[gnu::always_inline]] inline void prefetch_past_caches(const void* base, std::int64_t bytes) {
+  constexpr std::uintptr_t distance = 1024;
+  const auto first = reinterpret_cast<std::uintptr_t>(base) + distance;
+  for (std::int64_t done = 0; done < bytes; done += line_bytes)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)), 0,
+                       0);
+}
+
 }  // namespace lanewise::detail
