@@ -7,12 +7,13 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD
 find_package(nanobind CONFIG REQUIRED)
 find_program(PATCHELF patchelf REQUIRED)
 
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS src/bools.cu)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS
+                    src/bools.cu src/takeover_kernels.cu)
 lanewise_own_target(_core)
 lanewise_add_unit(_core module HOT
   src/array.cpp src/axes.cpp src/call.cpp src/device_guard.cpp src/framework.cpp
   src/item_types.cpp src/module.cpp src/moves.cpp src/reductions.cpp src/scans.cpp src/scatters.cpp
-  src/routing.cpp src/segments.cpp src/xla_handlers.cpp)
+  src/routing.cpp src/segments.cpp src/takeover.cpp src/xla_handlers.cpp)
 target_link_libraries(_core PRIVATE lanewise CUDA::cudart)
 
 install(TARGETS _core DESTINATION . COMPONENT wheel)

@@ -142,7 +142,7 @@ class PyTorch(Framework):
         self.shortcuts = shortcuts = importlib.import_module("lanewise._torch_shortcuts")
         self.tensor = torch.Tensor
         self.is_plain_type = lambda kind: kind.__torch_dispatch__ is torch.Tensor.__torch_dispatch__
-        self.signs_of_tracing = attrgetter("requires_grad"), attrgetter("is_meta")
+        self.signs_of_tracing = (attrgetter("requires_grad"),)
         self.ordinary_states = (
             (shortcuts.may_be_in_a_mode, 0),
             (shortcuts.may_be_transformed, False),
@@ -150,7 +150,7 @@ class PyTorch(Framework):
             (shortcuts.dual_level, -1),
         )
         self.plain_type = torch.Tensor
-        self.signs_of_export = torch.Tensor.is_neg, torch.Tensor.storage_offset
+        self.signs_of_export = (torch.Tensor.is_neg,)
         self.allocate_on_cpu = shortcuts.empty_on_cpu
         self.allocate_on_current_gpu = shortcuts.empty_on_current_gpu
         self.address = torch.Tensor.data_ptr

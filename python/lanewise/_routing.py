@@ -22,9 +22,11 @@ def call(name: str, arrays: tuple[Any, ...], *arguments: Any) -> Any:
         return framework.traced_calls().call(name, *arguments)
     try:
         return direct[name](*arguments)
-    except TypeError:
-        # Under autocast, two dtypes are no error. Asking before each call would cost more.
-        framework = framework_of(arrays[0])
-        if not (isinstance(framework, PyTorch) and framework.autocast_promotes(arrays)):
+    except (TypeError, ValueError):
+        # Meta tensors are no error, nor are two dtypes under autocast. Asking first would cost more.
+        framework = next((one for one in map(framework_of, arrays) if one), None)
+        if not isinstance(framework, PyTorch) or not (
+            framework.must_trace(arrays) or framework.autocast_promotes(arrays)
+        ):
             raise
     return framework.traced_calls().call(name, *arguments)

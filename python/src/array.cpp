@@ -66,10 +66,21 @@ extents row_major_strides(const extents& shape, item_type type) {
   throw nb::python_error();
 }
 
-nb::object exported(const framework& owner, const nb::object& given) {
-  const bool is_ready = owner.describe != nullptr && given.type().is(owner.plain_type) &&
-                        !any_holds(owner.signs_of_export, given);
-  return is_ready ? given : owner.export_memory(given);
+// False if the array needs an export first. A view of a storage with no memory has its offset for
+// an address, so any address that low is left to the export's checks.
+bool describe_directly(const framework& owner, nb::handle given, nb::dlpack::dltensor& described) {
+  constexpr std::uintptr_t above_any_offset = std::uintptr_t{1} << 42;
+  if (!given.type().is(owner.plain_type) || any_holds(owner.signs_of_export, given)) return false;
+  if (owner.describe(given.ptr(), &described) != 0) raise_no_plain_memory();
+  return reinterpret_cast<std::uintptr_t>(described.data) >= above_any_offset;
+}
+
+void* address_of_new(const framework& owner, nb::handle made) {
+  if (owner.describe == nullptr)
+    return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(owner.address(made)));
+  nb::dlpack::dltensor described;
+  if (owner.describe(made.ptr(), &described) != 0) raise_no_plain_memory();
+  return static_cast<char*>(described.data) + described.byte_offset;
 }
 
 nb::object name_or_none(std::optional<item_type> type) {
@@ -80,9 +91,14 @@ nb::object name_or_none(std::optional<item_type> type) {
 }  // namespace
 
 array::array(const framework& its_owner, nb::object its_object)
-    : owner(&its_owner), object(std::move(its_object)), exported_(exported(*owner, object)) {
+    : owner(&its_owner), object(std::move(its_object)) {
+  nb::dlpack::dltensor described;
+  if (owner->describe != nullptr && describe_directly(*owner, object, described)) {
+    read(described);
+    return;
+  }
+  exported_ = owner->export_memory(object);
   if (owner->describe != nullptr) {
-    nb::dlpack::dltensor described;
     if (owner->describe(exported_.ptr(), &described) != 0) raise_no_plain_memory();
     read(described);
   } else if (PyCapsule_IsValid(exported_.ptr(), nullptr) != 0) {
@@ -101,7 +117,7 @@ array array::empty_like(const extents& new_shape, std::optional<item_type> new_t
   array result;
   result.owner = owner;
   result.object = std::move(made);
-  result.data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(owner->address(result.object)));
+  result.data = address_of_new(*owner, result.object);
   result.type = new_type.value_or(type);
   result.shape = new_shape;
   result.stride_bytes = row_major_strides(new_shape, result.type);

@@ -72,7 +72,7 @@ class array {
   void read(const nb::dlpack::dltensor& given);
   void read_array_interface();
 
-  nb::object exported_;  // keeps the memory, which may be a copy's
+  nb::object exported_;  // if there was an export: keeps its memory, which may be a copy's
 };
 
 // What all four frameworks call a type that is not opaque.

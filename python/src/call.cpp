@@ -57,7 +57,7 @@ call::call(const char* function, const char* argument, nb::handle first)
 void call::set_threads(int count) { most_threads = count; }
 detail::backend call::cpu_backend() { return cpu{most_threads}; }
 
-array call::row_major(const array& items) const {
+array call::row_major(array items) const {
   if (items.is_row_major() && !items.is_conjugated()) return items;
   if (!items.can_be_viewed()) return items.converted();
   array packed = items.empty_like(items.shape, std::nullopt);
@@ -92,7 +92,8 @@ array call::integers(const char* argument, nb::handle given, bools meaning) cons
     raise(PyExc_TypeError, quoted(argument) + " has dtype bool; expected integers, which " +
                                "flatnonzero makes of a mask");
   }
-  found = ready(beside_first(argument, found, is_array), found.type);
+  const item_type type = found.type;
+  found = ready(beside_first(argument, std::move(found), is_array), type);
   if (found.type.kind == item_kind::boolean) found.type.kind = item_kind::unsigned_integer;
   return found;
 }

@@ -39,13 +39,13 @@ class call {
   [[nodiscard]] array with_plain_bools(array dense) const;
 
   // Row-major, native and of this type, so that the library can compute with it.
-  [[nodiscard]] array ready(const array& items, item_type type) const {
+  [[nodiscard]] array ready(array items, item_type type) const {
     const bool is_usable = items.is_native && items.type == type;
-    return with_plain_bools(is_usable ? row_major(items) : items.converted(type));
+    return with_plain_bools(is_usable ? row_major(std::move(items)) : items.converted(type));
   }
 
   // Itself, if its bytes can be moved as they lie. Otherwise a copy.
-  [[nodiscard]] array row_major(const array& items) const;
+  [[nodiscard]] array row_major(array items) const;
   // A Python integer that is not negative.
   [[nodiscard]] std::int64_t count(const char* argument, nb::handle given) const;
 

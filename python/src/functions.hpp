@@ -68,6 +68,11 @@ nb::object reduce_bags(const bag_reduction& operation, nb::handle table, nb::han
                        nb::handle offsets, nb::handle weights, nb::handle out, nb::handle mode);
 exact_accumulator accumulate(nb::handle a);
 
+// takeover_kernels.hpp describes these. The second gives the bounds, the owners and the sizes.
+void assert_in_range(nb::handle indices, std::int64_t least, std::int64_t end);
+nb::tuple lay_out_bags(nb::handle indices, nb::handle offsets, std::int64_t bags,
+                       std::int64_t table_rows);
+
 // Its adapter, which then decides. None if the call can go straight to the library.
 nb::object framework_that_may_trace(const nb::tuple& arguments);
 

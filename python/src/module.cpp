@@ -96,6 +96,8 @@ void bind(nb::module_& module) {
   }
   module.def("bincount", count_indices, any, any, any, any, any);
   module.def("copy", copy_array, any, any);
+  module.def("assert_in_range", assert_in_range);
+  module.def("lay_out_bags", lay_out_bags);
   module.def("framework_that_may_trace", framework_that_may_trace);
   module.def("xla_handler", xla_handler);
   module.def("set_threads", call::set_threads);

@@ -146,6 +146,25 @@ def test_a_bags_other_results_have_pytorchs_shapes(
     assert [one.shape for one in found] == [one.shape for one in expected]
 
 
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+@pytest.mark.parametrize("has_last_offset", [False, True])
+def test_empty_bags_and_strided_indices_give_pytorchs_gradient(torch_kind, dtype, has_last_offset):
+    table = torch.arange(12.0, device=torch_kind.device).view(6, 2).requires_grad_()
+    indices = torch_kind.of([5, 0, 1, 0, 5, 0, 2, 0, 1, 0, 4, 0]).to(getattr(torch, dtype))[::2]
+    offsets = torch_kind.of([0, 0, 2, 2, 2, 6, 6]).to(indices.dtype)
+
+    def bags_and_gradient():
+        bags = torch.nn.functional.embedding_bag(
+            indices, table, offsets, mode="mean", include_last_offset=has_last_offset
+        )
+        return bags.tolist(), torch.autograd.grad(bags.square().sum(), table)[0].tolist()
+
+    expected = bags_and_gradient()
+    with enable() as takeover:
+        assert bags_and_gradient() == expected
+    assert takeover.taken["_embedding_bag"] == takeover.taken["_embedding_bag_dense_backward"] == 1
+
+
 def test_it_is_exact_and_ends_with_the_last_takeover(torch_kind):
     def total():
         values = torch_kind.of([2.0**60, 1, -(2.0**60)])
@@ -216,11 +235,20 @@ def test_a_gpu_graph_captures_a_step_so_nothing_waits():
         assert torch.equal(found, step())
 
 
-def test_a_bad_index_on_a_gpu_fails_an_assertion():
+@pytest.mark.parametrize(
+    "call",
+    [
+        "a.index_add(0, torch.tensor([-1]), a[:1])",
+        "torch.embedding_bag(a, torch.tensor([0, 3] * 4), torch.tensor([0, 1]))",
+        "torch.embedding_bag(a, torch.tensor([0, 2] * 4), torch.tensor([0, 2, 1]))",
+    ],
+)
+def test_a_bad_index_on_a_gpu_fails_an_assertion(call):
     need_gpu(torch.cuda.is_available())
-    code = """import torch, lanewise.torch
+    code = f"""import torch, lanewise.torch
 lanewise.torch.enable()
-a = torch.ones(3, device="cuda")
-print(a.index_add(0, torch.tensor([-1], device="cuda"), a[:1]))"""
+torch.set_default_device("cuda")
+a = torch.ones(3, 1 << 20)
+print({call})"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert "device-side assert" in done.stderr

@@ -163,8 +163,8 @@ def bag_gradient(
         return "it takes maxima, or scales by frequency"
     if given.dtype not in FLOATS or owners.shape != indices.shape or given.numel() == 0:
         return UNUSUAL
-    if mode == MEAN:
-        given = given / sizes[: len(given), None].clamp(min=1)
+    if mode == MEAN:  # no member takes the row of an empty bag
+        given = given / sizes.as_strided((given.shape[0], 1), (sizes.stride(0), 0))
     rows = core.take(given, owners, 0, None, "skip")
     if weights is not None:
         rows *= weights[:, None]

@@ -83,32 +83,32 @@ def embedding_bag(
         table.ndim == 2
         and table.dtype in FLOATS
         and table.is_contiguous()
+        and table.numel() > 0
         and is_index_for(indices, table)
         and is_like(offsets, indices)
         and indices.ndim == offsets.ndim == 1
-        and len(offsets) > has_last_offset
+        and offsets.numel() > has_last_offset
         and (
             weights is None
             or (mode == SUM and is_like(weights, table) and weights.shape == indices.shape)
         )
     ):
         return UNUSUAL
-    members = len(indices)
+    members = indices.numel()
     if is_small(members * table.shape[1] * table.itemsize, table):
         return SMALL
-    check_indices(indices, len(table))
-    starts = offsets[:-1] if has_last_offset else offsets
-    if not table.is_cuda and (offsets[0] != 0 or (has_last_offset and offsets[-1] != members)):
-        return UNUSUAL
-    bounds = torch.nn.functional.pad(starts, (0, 1), value=members)
-    if table.is_cuda:  # where PyTorch takes the first offset for 0, and asserts that none decreases
-        bounds[:1].zero_()
-        check_indices(bounds.diff(), members + 1)
     pool = core.bag_sum if mode == SUM else core.bag_mean
-    bags = pool(table, indices, bounds, weights, None, "clip" if table.is_cuda else "raise")
     if table.is_cuda:
-        sizes = torch.nn.functional.pad(bounds.diff(), (0, int(has_last_offset)))
-        return bags, bag_of_each(starts, members), sizes, indices.new_empty(0)
+        count = offsets.numel() - has_last_offset
+        bounds, owners, sizes = core.lay_out_bags(indices, offsets, count, table.shape[0])
+        bags = pool(table, indices, bounds, weights, None, "clip")
+        return bags, owners, sizes, indices.new_empty(0)
+    check_indices(indices, len(table))
+    if offsets[0] != 0 or (has_last_offset and offsets[-1] != members):
+        return UNUSUAL
+    starts = offsets[:-1] if has_last_offset else offsets
+    bounds = torch.nn.functional.pad(starts, (0, 1), value=members)
+    bags = pool(table, indices, bounds, weights, None, "raise")
     # On the CPU, PyTorch leaves these for the backward pass to work out where it can.
     skips_owners = (
         mode == SUM

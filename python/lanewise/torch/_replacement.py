@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lanewise._extension import core
+
 Replacement = Callable[..., Any]
 
 FLOATS = {torch.float16, torch.bfloat16, torch.float32, torch.float64}
@@ -58,19 +60,15 @@ def may_overlap_itself(a: Tensor) -> bool:
 
 
 def check_indices(index: Tensor, length: int, least: int = 0) -> None:
-    """Raises IndexError on the CPU. On a GPU it queues one of PyTorch's own assertions, which fails
-    as the replaced kernel's would have, and which nothing waits for."""
+    """Raises IndexError on the CPU. On a GPU it queues an assertion, which fails as the replaced
+    kernel's would have, and which nothing waits for."""
     if index.numel() == 0:
         return
     if length == 0:
         raise IndexError
-    if not index.is_cuda:
-        low, high = torch.aminmax(index)
-        if low.item() < least or high.item() >= length:
-            raise IndexError
+    if index.is_cuda:
+        core.assert_in_range(index, least, length)
         return
-    bounds_probe = index.new_empty(1, dtype=torch.uint8).expand(length)
-    if least < 0:
-        bounds_probe[index.reshape(-1)]
-    else:
-        bounds_probe.gather(0, index.reshape(-1))
+    low, high = torch.aminmax(index)
+    if low.item() < least or high.item() >= length:
+        raise IndexError
