@@ -40,10 +40,12 @@ class Framework(ABC):
     # Whether a class of arrays has plain memory. None if the framework traces nothing.
     is_plain_type: Callable[[Any], bool] | None = None
     # `must_trace` is asked if an array's class is not plain, or if one of these holds of it.
+    # A call that fails asks too, so an array with no memory needs no sign.
     signs_of_tracing: Sequence[Callable[[Array], object]] = ()
     # It is also asked if one of these functions does not give the value beside it.
     ordinary_states: Sequence[tuple[Callable[[], object], object]] = ()
-    # An array of exactly this class needs no `export` unless one of these holds of it.
+    # An array of exactly this class needs no `export` unless one of these holds of it, or its
+    # address is low enough to be an offset.
     plain_type: type | None = None
     signs_of_export: Sequence[Callable[[Array], object]] = ()
     # For such an array, these take the place of `empty`. They take a shape, strides and a dtype.

@@ -24,9 +24,10 @@ def call(name: str, arrays: tuple[Any, ...], *arguments: Any) -> Any:
         return direct[name](*arguments)
     except (TypeError, ValueError):
         # Meta tensors are no error, nor are two dtypes under autocast. Asking first would cost more.
-        framework = next((one for one in map(framework_of, arrays) if one), None)
-        if not isinstance(framework, PyTorch) or not (
-            framework.must_trace(arrays) or framework.autocast_promotes(arrays)
+        owners = map(framework_of, arrays)
+        framework = next((one for one in owners if isinstance(one, PyTorch)), None)
+        if not (
+            framework and (framework.must_trace(arrays) or framework.autocast_promotes(arrays))
         ):
             raise
     return framework.traced_calls().call(name, *arguments)

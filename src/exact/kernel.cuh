@@ -58,6 +58,7 @@ __device__ void add_packets(Adder& adder, const Item* items, std::int64_t packet
   constexpr int most_rounds = digits_for<Item>::most_additions / (InFlight * Items) - 1;
   // Packets past the end are zeros, which add nothing.
   constexpr int together = Items > 1 ? 8 / Items : 4;
+  static_assert(InFlight % together == 0);
   const std::int64_t step = stride * pitch;
   const Item* next = items + first * pitch;
   int rounds = 0;

@@ -82,8 +82,8 @@ __global__ void __launch_bounds__(column_scan_tuning::threads)
     scan_columns_kernel(const __grid_constant__ column_scan<Scanner> job, Source source) {
   const bool has_word = grid_rank() < job.words;
   const int word = has_word ? static_cast<int>(grid_rank()) : 0;
-  const std::int64_t first =
-      word / job.words_per_row * job.length * job.inner + word % job.words_per_row * Columns;
+  const std::int64_t first = word / job.words_per_row * job.length * job.inner +
+                             std::int64_t{word % job.words_per_row} * Columns;
   source.with_items(
       [&](const auto* in) { scan_down<Columns>(job, in + first, job.out + first, has_word); });
 }

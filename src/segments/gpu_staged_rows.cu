@@ -16,9 +16,9 @@ namespace {
 using tuning = staged_row_tuning;
 
 template <class Reducer>
-__global__ void __launch_bounds__(tuning::threads,
-                                  at_most_resident(tuning::blocks_per_multiprocessor,
-                                                   tuning::threads))
+__global__ void __launch_bounds__(
+    tuning::threads,
+    at_most_resident(tuning::blocks_per_multiprocessor<typename Reducer::item>, tuning::threads))
     reduce_staged_shares_kernel(const __grid_constant__ staged_job<Reducer> job) {
   __shared__ cut cuts[2];
   __shared__ carried_segment carried_in;
@@ -105,7 +105,7 @@ bool suits_a_thread_for_each_result(const segment_problem& problem) {
   const auto [outer, length, inner] = problem.reduce.split;
   const auto item_bytes = static_cast<std::int64_t>(problem.reduce.in_type.bytes);
   const std::int64_t mean_length = length / problem.segments;
-  if (inner > INT32_MAX / tuning::most_ends) return false;
+  if (inner > INT32_MAX / tuning::most_ends) return false;  // it numbers results in 32 bits
   if (inner * item_bytes < tuning::narrow_row_bytes || (item_bytes < 4 && widens(problem)))
     return mean_length < tuning::long_narrow_segment_rows;
   return item_bytes > 1 && mean_length < tuning::long_segment_rows;
@@ -126,7 +126,8 @@ void reduce_with(gpu_call& call, const Reducer& reducer, const segment_problem& 
   const int teams = tuning::threads / lanes;
   const int rows = most_rows - most_rows % (teams * tuning::rows_in_flight);
   const std::int64_t wanted_blocks =
-      call.multiprocessors() * call.tuning().row_segment_blocks_per_multiprocessor;
+      call.multiprocessors() * call.tuning().row_segment_blocks_per_multiprocessor *
+      tuning::blocks_per_multiprocessor<Item> / tuning::blocks_per_multiprocessor<float>;
   const std::int64_t work = split.length + problem.segments * tuning::segment_cost_rows;
   const std::int64_t shares =
       std::clamp<std::int64_t>(wanted_blocks / (strips * split.outer), 1, divide_up(work, rows));

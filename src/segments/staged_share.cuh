@@ -60,7 +60,8 @@ class staged_share {
       from.segment += tile.ends;
       const short_segments<Tuning, Reducer> segments(job_, place_, tile.staged, ends_, tile.ends);
       if (job_.expects_short_segments && segments.are_worthwhile()) {
-        // The rows after the last end are left for the next tile, and an open segment to the teams.
+        // The rows after the last end are left for the next tile. If the first segment is open, the
+        // tile is cut down to it, for the teams to finish.
         segments.reduce(first_segment, is_open ? 1 : 0);
         from.item += ends_[tile.ends - 1];
         tile.rows = ends_[0];

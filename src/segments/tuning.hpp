@@ -31,7 +31,9 @@ struct exact_row_tuning : direct_row_tuning {
 // Measured on an H200. Strips of half the width were 2% slower.
 struct staged_row_tuning {
   static constexpr int threads = 256;
-  static constexpr int blocks_per_multiprocessor = 4;
+  // With 4 blocks, the totals of narrow items spill, which costs 5% on an H100.
+  template <class Item>
+  static constexpr int blocks_per_multiprocessor = sizeof(Item) < 4 ? 3 : 4;
   static constexpr int most_ends = 2048;  // of segments, in one tile
   static constexpr int rows_in_flight = 8;
   static constexpr int offsets_in_flight = 4;

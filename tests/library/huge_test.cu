@@ -157,6 +157,18 @@ TEST_P(HugeArrays, ScanAlongAnAxisOfOneItem) {
   expect_windows(items, [](std::int64_t /*i*/) { return 0; });
 }
 
+TEST_P(HugeArrays, ScanDownRowsOfMoreThan2To31) {
+  constexpr std::int64_t columns = two_to_31 + 100'004;
+  const view items = patterned(reserve(3 * columns), 3 * columns);
+  const view rows{items.data(), {3, columns}};
+  cummax(on(), rows, rows, {.axis = 0});
+  expect_windows(items, [](std::int64_t i) {
+    std::uint8_t highest = 0;
+    for (; i >= 0; i -= columns) highest = std::max(highest, pattern{}(i));
+    return highest;
+  });
+}
+
 TEST_P(HugeArrays, GatherFromAndInto) {
   const view items = patterned(reserve(two_to_32 + 1), two_to_32 + 1);
   const auto few = output<std::uint8_t>(3);

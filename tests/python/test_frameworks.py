@@ -82,6 +82,7 @@ def test_tracing_does_not_freeze_a_result(torch_kind):
         traces.append(torch.jit.trace(lambda x: lw.sum(x), a))
     assert {float(trace(a * 10)) for trace in traces} == {30}
     assert lw.sum(a.to("meta"), 0, keepdims=True).shape == (1,)
+    assert lw.take(np.arange(4.0), torch.zeros(3, dtype=int, device="meta")).shape == (3,)
 
 
 def test_jax_refusals(jax_kind):

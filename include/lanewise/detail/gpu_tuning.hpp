@@ -14,8 +14,8 @@ struct gpu_tuning {
   int column_tile_bytes;
   // For such reductions of narrow items, or to positions, which are bound by instructions instead.
   int costly_column_blocks_per_multiprocessor;
-  int segment_blocks_per_multiprocessor;  // for segments of single items
-  int row_segment_blocks_per_multiprocessor;
+  int segment_blocks_per_multiprocessor;      // for segments of single items
+  int row_segment_blocks_per_multiprocessor;  // narrow items take three quarters of it
   int row_segment_tile_bytes;
   int reverse_tile_bytes;  // along an axis
   int transpose_tile_bytes;

@@ -60,10 +60,18 @@ __global__ void __launch_bounds__(
     source.with_items(
         [&](const auto* items) { prefetch_tile(plan.tiles, items, static_cast<int>(ahead)); });
   const int number = plan.tree.levels > 0 ? meeting.draw_tile() : static_cast<int>(blockIdx.x);
-  const scan_tile<Tuning, Scanner> tile(scanner, plan, number, out);
-  tile.load(source);
-  tile.scan(meeting, exclusive);
-  tile.store();
+  // Each step works out the tile's place anew. Kept in registers it would spill, which costs 5% to
+  // 10%.
+  __shared__ volatile int kept_number;
+  if (threadIdx.x == 0) kept_number = number;
+  using tile_type = scan_tile<Tuning, Scanner>;
+  tile_type(scanner, plan, number, out).load(source);
+  prefix_chain<Scanner> before(scanner);
+  tile_type(scanner, plan, kept_number, out).find_prefix(meeting, before);
+  const bool is_last = meeting.finish_looking();
+  tile_type(scanner, plan, kept_number, out).replace_by_results(before, exclusive);
+  if (__syncthreads_or(is_last) != 0) meeting.restore_zeros();
+  tile_type(scanner, plan, kept_number, out).store();
 }
 
 template <class Tuning, class Partial>

@@ -107,6 +107,15 @@ class total_tree {
     return total;
   }
 
+  // The same in one trip to memory, with a lane for each entry. A whole warp calls it, for two
+  // trees.
+  [[nodiscard]] __device__ partial before_by_lanes(int level, bool is_wanted) const {
+    const auto lane = static_cast<int>(threadIdx.x % scan_radix);
+    entry* wanted =
+        is_wanted && lane < digit(level) ? own(level) + (lane - digit(level)) * columns_ : nullptr;
+    return fold_lanes(wanted, {});
+  }
+
   // A whole block looks back for a single column, with a thread for each entry. It adds up the
   // entries of level 1 itself, which saves waiting for the tiles that would post them. So `sums`
   // gets those 16, of which the tile's own is cut short, and then what precedes at each higher
@@ -128,18 +137,7 @@ class total_tree {
     }
     LANEWISE_UNROLL
     for (int round = 0; round < rounds; ++round) {
-      while (wanted[round] != nullptr && !seen[round].is_full())
-        seen[round] = wanted[round]->peek();
-      partial sum = scanner_.identity();
-      if (__any_sync(all_lanes, wanted[round] != nullptr)) {
-        const partial term = wanted[round] != nullptr ? seen[round].value() : sum;
-        LANEWISE_UNROLL
-        for (int i = 0; i < scan_radix; ++i) {
-          sum = scanner_(sum, exchange_words(term, [=](std::uint32_t word) {
-                           return __shfl_sync(all_lanes, word, i, scan_radix);
-                         }));
-        }
-      }
+      const partial sum = fold_lanes(wanted[round], seen[round]);
       if (lane == 0 && first + round * at_once < sums_of_a_block)
         sums[first + round * at_once] = sum;
     }
@@ -152,6 +150,21 @@ class total_tree {
   }
 
  private:
+  // A whole warp calls it. Each 16 lanes wait for their entries, if any, and combine them in order.
+  [[nodiscard]] __device__ partial fold_lanes(entry* wanted, typename entry::glimpse seen) const {
+    while (wanted != nullptr && !seen.is_full()) seen = wanted->peek();
+    partial sum = scanner_.identity();
+    if (!__any_sync(all_lanes, wanted != nullptr)) return sum;
+    const partial term = wanted != nullptr ? seen.value() : sum;
+    LANEWISE_UNROLL
+    for (int i = 0; i < scan_radix; ++i) {
+      sum = scanner_(sum, exchange_words(term, [=](std::uint32_t word) {
+                       return __shfl_sync(all_lanes, word, i, scan_radix);
+                     }));
+    }
+    return sum;
+  }
+
   [[nodiscard]] __device__ entry* own(int level) const {
     return entries_ + (shape_.starts[level] + (part_ >> level * scan_radix_bits)) * columns_;
   }

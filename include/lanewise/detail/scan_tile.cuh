@@ -50,22 +50,23 @@ class scan_tile {
     finish_staging();
   }
 
-  __device__ void scan(const scan_meeting<partial>& meeting, bool exclusive) const {
-    const int width = plan_.columns.value();
-    const int team = static_cast<int>(threadIdx.x) / plan_.columns;
-    const int column = static_cast<int>(threadIdx.x) - team * width;
-    prefix_chain<Scanner> before(scanner_);
+  // Finds what precedes this thread's rows.
+  __device__ void find_prefix(const scan_meeting<partial>& meeting,
+                              prefix_chain<Scanner>& before) const {
     if (inner() == 1) {
       scan_teams(static_cast<int>(threadIdx.x), 0, 1, before);
       if (plan_.tree.levels > 0) look_back_in_one_column(meeting, before);
-    } else if (width <= threads) {
-      scan_teams(team, column, width, before);
-      if (plan_.tree.levels > 0) look_back(meeting, column, before);
+    } else if (plan_.columns.value() <= threads) {
+      scan_teams(own_team(), own_column(), plan_.columns.value(), before);
+      if (plan_.tree.levels > 0) look_back(meeting, before);
     }
-    const bool is_last = meeting.finish_looking();
-    for (int next = column; next < own_.columns && team < plan_.teams; next += threads)
-      walk_of(team, next).replace_by_results(before, exclusive);
-    if (__syncthreads_or(is_last) != 0) meeting.restore_zeros();
+  }
+
+  // In shared memory. A barrier must follow.
+  __device__ void replace_by_results(const prefix_chain<Scanner>& before, bool exclusive) const {
+    if (own_team() >= plan_.teams) return;
+    for (int column = own_column(); column < own_.columns; column += threads)
+      walk_of(own_team(), column).replace_by_results(before, exclusive);
   }
 
   __device__ void store() const {
@@ -86,6 +87,12 @@ class scan_tile {
   }
 
  private:
+  [[nodiscard]] __device__ int own_team() const {
+    return static_cast<int>(threadIdx.x) / plan_.columns;
+  }
+  [[nodiscard]] __device__ int own_column() const {
+    return static_cast<int>(threadIdx.x) % plan_.columns;
+  }
   [[nodiscard]] __device__ int rows() const { return own_.slabs * own_.rows; }
   [[nodiscard]] __device__ int items() const { return rows() * plan_.columns.value(); }
   [[nodiscard]] __device__ std::int64_t inner() const { return plan_.tiles.extents().inner; }
@@ -131,13 +138,13 @@ class scan_tile {
     const auto thread = static_cast<int>(threadIdx.x);
     if (own_.columns == inner())
       return load_spaced<25>(in + thread, threads, staged_ + thread, threads, items() - thread);
-    const int team = thread / plan_.columns;
+    const int team = own_team();
     const int pitch = plan_.pitch;
     if (team >= plan_.teams) return;
-    for (int column = thread % plan_.columns; column < own_.columns; column += threads) {
-      load_spaced<13>(in + (team * inner() + column), plan_.teams * inner(),
-                      staged_ + (team * pitch + column), plan_.teams * pitch,
-                      (rows() - team) * pitch);
+    for (int column = own_column(); column < own_.columns; column += threads) {
+      load_spaced<9>(in + (team * inner() + column), plan_.teams * inner(),
+                     staged_ + (team * pitch + column), plan_.teams * pitch,
+                     (rows() - team) * pitch);
     }
   }
 
@@ -250,13 +257,11 @@ class scan_tile {
 
   // Each level of each column is a task for one thread. Level 0 has warps of its own, so that no
   // entry of level 1 waits for an earlier one.
-  __device__ void look_back(const scan_meeting<partial>& meeting, int own_column,
-                            prefix_chain<Scanner>& before) const {
+  __device__ void find_earlier(const scan_meeting<partial>& meeting, partial* found) const {
     constexpr int batch =
         sizeof(partial) < Tuning::look_back_bytes ? Tuning::look_back_bytes / sizeof(partial) : 1;
     const int width = plan_.columns.value();
     const int first_upper = (width + warp_size - 1) / warp_size * warp_size;
-    partial* found = group_totals() + threads;
     for (auto task = static_cast<int>(threadIdx.x);
          task < first_upper + (plan_.tree.levels - 1) * width; task += threads) {
       const int level = task < first_upper ? 0 : 1 + (task - first_upper) / plan_.columns;
@@ -268,11 +273,38 @@ class scan_tile {
       const partial earlier = found[level * width + column] = tree.template before<batch>(level);
       if (level == 0 && tree.completes(0)) tree.post(1, scanner_(earlier, total));
     }
+  }
+
+  // With so few columns, each task has 16 lanes, and the block takes two levels at a time.
+  static constexpr int few_columns = threads / scan_radix / 2;
+
+  __device__ void find_earlier_of_few(const scan_meeting<partial>& meeting, partial* found) const {
+    const auto group = static_cast<int>(threadIdx.x / scan_radix);
+    const int column = group % few_columns;
+    const bool leads = threadIdx.x % scan_radix == 0 && column < own_.columns;
+    const total_tree<Scanner> tree = tree_of(meeting, column);
+#pragma unroll 1
+    for (int level = group / few_columns; level < plan_.tree.levels; level += 2) {
+      const bool posts = leads && level == 0;
+      const partial total = posts ? total_of(column) : scanner_.identity();
+      if (posts) tree.post(0, total);
+      const partial earlier = tree.before_by_lanes(level, column < own_.columns);
+      if (leads) found[level * plan_.columns.value() + column] = earlier;
+      if (posts && tree.completes(0)) tree.post(1, scanner_(earlier, total));
+    }
+  }
+
+  __device__ void look_back(const scan_meeting<partial>& meeting,
+                            prefix_chain<Scanner>& before) const {
+    const int width = plan_.columns.value();
+    partial* found = group_totals() + threads;
+    width <= few_columns ? find_earlier_of_few(meeting, found) : find_earlier(meeting, found);
     __syncthreads();
-    if (own_column >= own_.columns) return;
-    const auto earlier = [&](int level) { return found[level * width + own_column]; };
-    if (threadIdx.x == own_column && own_.part % scan_radix == scan_radix - 1)
-      tree_of(meeting, own_column).post_upper_levels(total_of(own_column), earlier);
+    const int column = own_column();
+    if (column >= own_.columns) return;
+    const auto earlier = [&](int level) { return found[level * width + column]; };
+    if (own_team() == 0 && own_.part % scan_radix == scan_radix - 1)
+      tree_of(meeting, column).post_upper_levels(total_of(column), earlier);
     set_levels(before, earlier);
   }
 

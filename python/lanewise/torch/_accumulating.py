@@ -163,7 +163,7 @@ def bag_gradient(
         return "it takes maxima, or scales by frequency"
     if given.dtype not in FLOATS or owners.shape != indices.shape or given.numel() == 0:
         return UNUSUAL
-    if mode == MEAN:  # no member takes the row of an empty bag
+    if mode == MEAN:  # a bag of size 0 holds at most padding, whose gradient is zeroed
         given = given / sizes.as_strided((given.shape[0], 1), (sizes.stride(0), 0))
     rows = core.take(given, owners, 0, None, "skip")
     if weights is not None:
