@@ -219,6 +219,19 @@ __device__ void fetch_rows(const partition<Tuning, Word>& plan, const Word* tabl
 template <class Tuning, class Word, class Index>
 using direct_layout = map_layout<typename Tuning::direct, 1, true, Index>;
 
+// An item waits for its index first, so an ordered gather has too few bytes in flight for the
+// fastest memory. Any other needs L2 for its table. Every thread calls it, with adjacent indices.
+template <int Count, class Index>
+__device__ void prefetch_if_ordered(Index own, const Index* later) {
+  constexpr int line_indices = cache_line_bytes / sizeof(Index);
+  constexpr Index nearby = 32;
+  static_assert(Count / line_indices % warp_size == 0);
+  if (threadIdx.x >= Count / line_indices) return;
+  const Index gap = own - __shfl_xor_sync(all_lanes, own, 1);
+  if (__popc(__ballot_sync(all_lanes, gap + nearby < 2 * nearby)) > warp_size / 2)
+    prefetch_to_l2(later + threadIdx.x * line_indices);
+}
+
 template <class Tuning, class Word, class Index>
 __global__ void __launch_bounds__(Tuning::direct::threads,
                                   at_most_resident(Tuning::fetch_blocks_per_multiprocessor,
@@ -228,15 +241,13 @@ __global__ void __launch_bounds__(Tuning::direct::threads,
   let_next_kernel_start();
   wait_for_previous_kernel();
   if (plan.survey.found_scattered()) return fetch_rows(plan, arrays.table, grid);
-  // An item waits for its index first, so too few bytes would be in flight for the fastest memory.
-  const auto place = static_cast<int>(threadIdx.x * (cache_line_bytes / sizeof(Index)));
-  const std::int64_t ahead =
-      std::int64_t{blockIdx.x} * layout::packets_per_block + place + plan.lead;
-  if (place < layout::packets_per_block && ahead < plan.count)
-    prefetch_to_l2(arrays.indices + ahead);
   const packed_range<1> range{0, plan.count, 0};
+  const map_input<layout, Index> indices(arrays.indices, range);
+  const std::int64_t ahead = std::int64_t{blockIdx.x} * layout::packets_per_block + plan.lead;
+  if (ahead + layout::packets_per_block <= plan.count)
+    prefetch_if_ordered<layout::packets_per_block>(indices.packets[0][0], arrays.indices + ahead);
   table_reader<Word> reader{arrays.table, arrays.find};
-  map_packets<layout>(reader, range, arrays.out, map_input<layout, Index>(arrays.indices, range));
+  map_packets<layout>(reader, range, arrays.out, indices);
 }
 
 template <class Tuning, class Word>
