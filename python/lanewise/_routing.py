@@ -23,7 +23,7 @@ def call(name: str, arrays: tuple[Any, ...], *arguments: Any) -> Any:
     try:
         return direct[name](*arguments)
     except (TypeError, ValueError):
-        # Meta tensors are no error, nor are two dtypes under autocast. Asking first would cost more.
+        # Meta tensors are no error, nor are two dtypes under autocast. Asking first costs more.
         owners = map(framework_of, arrays)
         framework = next((one for one in owners if isinstance(one, PyTorch)), None)
         if not (
