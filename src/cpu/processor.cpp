@@ -8,7 +8,7 @@ processor_traits detect() noexcept {
   __builtin_cpu_init();
   return {.has_avx2 = __builtin_cpu_supports("avx2") != 0,
           .prefetches_runs_into_l1 = __builtin_cpu_is("amd") != 0,
-          .reads_faster_past_caches = __builtin_cpu_is("amdfam17h") != 0};
+          .prefers_near_prefetches = __builtin_cpu_is("amdfam17h") != 0};
 #else
   return {};
 #endif

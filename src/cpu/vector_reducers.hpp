@@ -164,7 +164,7 @@ struct array_reducer : vector_reducer<Reducer> {
         items(static_cast<const item*>(problem.in)),
         end(items + problem.split.outer * problem.split.length * problem.split.inner),
         ahead(end - items > prefetch_distance / std::int64_t{sizeof(item)} ? prefetch_distance : 0),
-        bypasses_caches(processor.reads_faster_past_caches &&
+        bypasses_caches(processor.prefers_near_prefetches &&
                         end - items > uncacheable_bytes / std::int64_t{sizeof(item)}) {}
 
   template <class D>

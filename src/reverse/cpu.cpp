@@ -55,24 +55,27 @@ class row_reverser {
     }
   }
 
-  // Where whole rows fill a vector, exchanges the first of the `bytes` from `front` with the last
+  // Where whole rows fill a step, exchanges the first of the `bytes` from `front` with the last
   // ones before `back`, with no buffer. Returns how many.
   std::int64_t swap_vectors([[maybe_unused]] std::byte* front, [[maybe_unused]] std::byte* back,
                             [[maybe_unused]] std::int64_t bytes) const {
     std::int64_t done = 0;
 #if HWY_TARGET != HWY_SCALAR
-    const hn::ScalableTag<std::uint8_t> d;
-    constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(d));
-    const auto order = hn::LoadDup128(d, order_.data());
-    for (const std::int64_t end = advance_ == step_bytes ? bytes : 0; done + lanes <= end;
-         done += lanes) {
+    // Reversing the halves of a wider vector is slow on some processors, and memory is the limit.
+    const hn::Full128<std::uint8_t> d;
+    const auto order = hn::Load(d, order_.data());
+    const bool prefetches = !processor.prefers_near_prefetches;
+    for (const std::int64_t end = advance_ == step_bytes ? bytes : 0; done + line_bytes <= end;
+         done += line_bytes) {
       auto* first = reinterpret_cast<std::uint8_t*>(front + done);
-      auto* last = reinterpret_cast<std::uint8_t*>(back - done - lanes);
-      prefetch(first, prefetch_distance);
-      prefetch(last, -prefetch_distance);
-      const auto held = hn::LoadU(d, first);
-      hn::StoreU(hn::ReverseBlocks(d, hn::TableLookupBytes(hn::LoadU(d, last), order)), d, first);
-      hn::StoreU(hn::ReverseBlocks(d, hn::TableLookupBytes(held, order)), d, last);
+      auto* last = reinterpret_cast<std::uint8_t*>(back - done - step_bytes);
+      if (prefetches) prefetch(first, prefetch_distance), prefetch(last, -prefetch_distance);
+      HWY_UNROLL(4)
+      for (std::int64_t i = 0; i < line_bytes; i += step_bytes) {
+        const auto held = hn::LoadU(d, first + i);
+        hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, last - i), order), d, first + i);
+        hn::StoreU(hn::TableLookupBytes(held, order), d, last - i);
+      }
     }
 #endif
     return done;
