@@ -51,7 +51,7 @@ struct partition_tuning {
     static constexpr int most_packets_per_thread = 4;
     static constexpr cache_hint hint = cache_hint::normal;
   };
-  // 2^28 reversed ints on an H200: 735 us, against 775 with no prefetch. An H100 is indifferent.
+  // 2^28 reversed ints on an H200: 739 us, against 775 with no prefetch. An H100 is indifferent.
   static constexpr int prefetch_ns = 1500;
   // Tiles of 64 KiB were slower: too few blocks are resident to cover the barriers.
   static constexpr int threads = 512;

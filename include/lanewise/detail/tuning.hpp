@@ -24,8 +24,8 @@ struct reduce_tuning {
   static constexpr cache_hint hint = cache_hint::streaming;
 };
 
-// Measured on an H200. Summing 2^28 floats: 664 us. Blocks of 256 threads, or 7 batches a thread,
-// were 5% slower. Streaming stores gained nothing.
+// Summing 2^28 floats: 784 us. On an H200, blocks of 256 threads, or 7 batches a thread, were 5%
+// slower, and streaming stores gained nothing.
 struct scan_tuning {
   static constexpr int threads = 128;
   template <int PartialBytes>
